@@ -104,7 +104,7 @@ fn aligned(table: &Table) -> String {
     let mut lines = vec![String::new(); table.len() + 2];
     for (field, column) in table.schema().iter().zip(table.columns()) {
         let mut cells = vec![harmless(&field.name)];
-        cells.extend(column.array().iter().map(cell));
+        cells.extend(column.iter().map(cell));
         let width = cells
             .iter()
             .map(|cell| cell.width())

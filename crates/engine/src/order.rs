@@ -47,9 +47,7 @@ pub fn sorted(len: usize, criteria: &[Criterion]) -> Vec<u32> {
         let Some(criterion) = criteria.get(key) else {
             continue;
         };
-        let array = criterion.column.array();
-        let code =
-            |row: &u32| code(criterion, array, *row as usize, depth) << 32 | u128::from(*row);
+        let code = |row: &u32| code(criterion, *row as usize, depth) << 32 | u128::from(*row);
         coded.clear();
         let ranged = &rows[range.clone()];
         in_batches(ranged.len(), |batch| {
@@ -65,7 +63,7 @@ pub fn sorted(len: usize, criteria: &[Criterion]) -> Vec<u32> {
             }
             if tied.len() > 1 {
                 unsorted.push(
-                    match has_more(&array.get(rows[range.start] as usize), depth) {
+                    match has_more(&criterion.column.scan(rows[range.start] as usize), depth) {
                         true => (range, key, depth + 1),
                         false => (range, key + 1, 0),
                     },
@@ -94,8 +92,8 @@ const CHUNK_BITS: u32 = 95;
 const TEXT_CHUNK: usize = 11;
 
 /// A chunk of the row's value, under a bit that sets NULLs apart.
-fn code(criterion: &Criterion, array: &Array, row: usize, depth: usize) -> u128 {
-    let value = array.get(row);
+fn code(criterion: &Criterion, row: usize, depth: usize) -> u128 {
+    let value = criterion.column.scan(row);
     let last = u128::from(value.is_null() != criterion.nulls_first) << CHUNK_BITS;
     let flip = if criterion.descending {
         (1 << CHUNK_BITS) - 1
@@ -179,11 +177,10 @@ pub fn time_parts(time: Timestamp) -> (u64, u32) {
 /// last. Gives, per column, whether they are first, where the rows tell; or else the first row
 /// that is out of order.
 pub fn null_places(len: usize, criteria: &[Criterion]) -> Result<Vec<Option<bool>>, usize> {
-    let arrays: Vec<_> = criteria.iter().map(|key| key.column.array()).collect();
     let mut nulls_first = vec![None; criteria.len()];
     for row in 1..len {
-        for (key, array) in arrays.iter().enumerate() {
-            let (before, here) = (array.get(row - 1), array.get(row));
+        for (key, Criterion { column, .. }) in criteria.iter().enumerate() {
+            let (before, here) = (column.scan(row - 1), column.scan(row));
             let order = if before.is_null() == here.is_null() {
                 criteria[key].compare(&before, &here)
             } else if *nulls_first[key].get_or_insert(before.is_null()) == before.is_null() {

@@ -325,7 +325,7 @@ impl<'a> Pass<'a> {
         }
         let first = inputs.first().cloned().unwrap_or_default();
         let shapes = &checked.declared.shapes;
-        // Earlier steps may have gathered columns past the limit.
+        // The indexes of earlier steps may have reached the limit.
         memory::allow(0)?;
         self.tell_progress(node, None);
         let tell_rows = |done| {
@@ -348,7 +348,7 @@ impl<'a> Pass<'a> {
         checked.stopped_at.set(run.errors.stopped_at);
         run.extras.found = lookups.take_notes();
         let mut outputs = outputs?;
-        // Columns are gathered when they are read, and that cannot be refused.
+        // A picked table takes little memory, but one that could never be held is a mistake.
         for (rows, shape) in outputs.iter().zip(shapes) {
             memory::allow_alone(memory::size(rows.len, shape.schema.iter().map(|it| it.ty)))?;
         }

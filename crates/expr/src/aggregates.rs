@@ -204,7 +204,7 @@ impl Round {
         for part in workings.iter_mut().flat_map(|working| &mut working.parts) {
             if let Some(Reads::Column(fold)) = part.reads {
                 part.reads = self.folds[fold].argument.map(|argument| {
-                    let values = arguments.column(argument).array().iter();
+                    let values = arguments.column(argument).iter();
                     let first = values.take(MOST_VALUES).map(Value::into_owned);
                     Reads::Values(first.collect(), arguments.len())
                 });

@@ -3,7 +3,7 @@
 use std::slice;
 
 use rowplay_model::{Diagnostic, Dialect, Place};
-use rowplay_table::{Array, BATCH_ROWS, Schema, Table, Type, Value};
+use rowplay_table::{BATCH_ROWS, Column, Schema, Table, Type, Value};
 
 use crate::{
     Environment, Failure, Lookups, OnFailure, Working,
@@ -57,9 +57,9 @@ impl Expression {
         table: &Table,
         lookups: &dyn Lookups,
         on_failure: OnFailure,
-    ) -> Result<Array, Diagnostic> {
+    ) -> Result<Column, Diagnostic> {
         let (columns, _) = self.program.run(table, lookups, on_failure)?;
-        Ok(columns[0].array().clone())
+        Ok(columns[0].clone())
     }
 }
 

@@ -53,27 +53,42 @@ impl Texts {
         self.spans.iter().try_fold(0, follow) == Some(self.all.len() as u32)
     }
 
-    /// As [`word`] of the row's text, but with no branch on its length, which is hard to predict.
+    /// As [`head`] of the row's text, but with no branch on its length, which is hard to predict.
     #[inline(always)]
-    pub fn word(&self, row: usize, at: usize) -> u64 {
-        let (start, len) = (self.spans[row].0 as usize, self.len_of(row));
-        let rest = self.all.as_bytes().get(start + at..).unwrap_or_default();
-        let Some(bytes) = rest.first_chunk() else {
-            return word(self.get(row), at);
+    pub fn head(&self, row: usize) -> [u64; 2] {
+        const MASKS: [[u64; 2]; HEAD_BYTES + 1] = {
+            let mut masks = [[0; 2]; HEAD_BYTES + 1];
+            let mut len = 1;
+            while len <= HEAD_BYTES {
+                let mask = u128::MAX >> (8 * (HEAD_BYTES - len));
+                masks[len] = [mask as u64, (mask >> 64) as u64];
+                len += 1;
+            }
+            masks
         };
-        let half = 4 * len.saturating_sub(at).min(8);
-        u64::from_le_bytes(*bytes) & !(u64::MAX << half << half)
+        let rest = self.all.as_bytes().get(self.spans[row].0 as usize..);
+        let Some(bytes) = rest.and_then(<[u8]>::first_chunk) else {
+            return head(self.get(row).as_bytes());
+        };
+        let ([low, high], mask) = (words(*bytes), MASKS[self.len_of(row).min(HEAD_BYTES)]);
+        [low & mask[0], high & mask[1]]
     }
 }
 
-/// The eight bytes from `at` on, padded with zeros. The first is the lowest.
+pub const HEAD_BYTES: usize = 16;
+
+/// The first [`HEAD_BYTES`] as numbers, padded with zeros.
 #[inline(never)]
-pub fn word(text: &str, at: usize) -> u64 {
-    let bytes = text.as_bytes().get(at..).unwrap_or_default();
-    match bytes.first_chunk() {
-        Some(bytes) => u64::from_le_bytes(*bytes),
-        None => (bytes.iter().rev()).fold(0, |word, byte| word << 8 | u64::from(*byte)),
-    }
+pub fn head(text: &[u8]) -> [u64; 2] {
+    let (mut bytes, len) = ([0; HEAD_BYTES], text.len().min(HEAD_BYTES));
+    bytes[..len].copy_from_slice(&text[..len]);
+    words(bytes)
+}
+
+#[inline(always)]
+fn words(bytes: [u8; HEAD_BYTES]) -> [u64; 2] {
+    let both = u128::from_le_bytes(bytes);
+    [both as u64, (both >> 64) as u64]
 }
 
 impl Array {
@@ -150,6 +165,20 @@ impl Array {
         }
     }
 
+    /// Without a length or a precision.
+    pub(crate) fn ty(&self) -> Type {
+        match self.values {
+            Values::Null(_) => Type::Null,
+            Values::Boolean(_) => Type::Boolean,
+            Values::Integer(_) => Type::Integer,
+            Values::Decimal(_) => Type::DECIMAL,
+            Values::Float(_) => Type::Float,
+            Values::Text(_) => Type::TEXT,
+            Values::Date(_) => Type::Date,
+            Values::Timestamp(_) => Type::Timestamp,
+        }
+    }
+
     /// The bytes that it holds, without its text.
     pub(crate) fn size(&self) -> usize {
         let values = match &self.values {
@@ -175,6 +204,11 @@ impl Array {
 
     pub fn is_empty(&self) -> bool {
         self.len() == 0
+    }
+
+    /// If not, no row is NULL.
+    pub fn has_nulls(&self) -> bool {
+        !self.nulls.is_empty() || matches!(self.values, Values::Null(_))
     }
 
     #[inline]

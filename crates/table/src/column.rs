@@ -1,4 +1,4 @@
-use std::{cell::OnceCell, rc::Rc};
+use std::{cell::OnceCell, iter, rc::Rc};
 
 use crate::{
     Array, ArrayBuilder, Type, Value,
@@ -72,7 +72,7 @@ enum Storage {
 type Counted = (Array, Charge);
 
 impl Column {
-    /// The rows that `index` names. Nothing is copied until [`Column::array`] is called.
+    /// The rows that `index` names. Nothing is copied until they are all read.
     pub fn take(&self, index: &RowIndex) -> Column {
         Column(Rc::new(Storage::Picked {
             source: self.clone(),
@@ -81,55 +81,99 @@ impl Column {
         }))
     }
 
-    /// One value, found without gathering the column.
-    pub fn get(&self, row: usize) -> Value<'_> {
-        match self.pending() {
-            Some((source, index)) => index.get(row).map_or(Value::Null, |row| source.get(row)),
-            None => self.array().get(row),
+    pub fn len(&self) -> usize {
+        match &*self.0 {
+            Storage::Stored((array, _)) => array.len(),
+            Storage::Picked { index, .. } => index.len(),
         }
     }
 
-    /// All the values, gathered once.
-    pub fn array(&self) -> &Array {
-        let (array, _) = match &*self.0 {
-            Storage::Stored(array) => array,
-            Storage::Picked {
-                source,
-                index,
-                gathered,
-            } => gathered.get_or_init(|| {
-                // Columns in between stay ungathered.
-                let (mut source, mut index) = (source, index.clone());
-                while let Some((earlier_source, earlier)) = source.pending() {
-                    (source, index) = (earlier_source, index.through(earlier));
-                }
-                let array = source.array().gather(index.as_slice());
-                let charge = Charge::new(array.size());
-                (array, charge)
-            }),
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// One value, found without gathering the column.
+    pub fn get(&self, mut row: usize) -> Value<'_> {
+        let mut column = self;
+        loop {
+            match column.state() {
+                Ok(array) => return array.get(row),
+                Err((source, index)) => match index.get(row) {
+                    Some(earlier) => (column, row) = (source, earlier),
+                    None => return Value::Null,
+                },
+            }
+        }
+    }
+
+    /// As [`Column::get`], for a caller that will read most of the rows.
+    #[inline(always)]
+    pub fn scan(&self, row: usize) -> Value<'_> {
+        match self.array() {
+            Some(array) => array.get(row),
+            None => self.get(row),
+        }
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Value<'_>> {
+        (0..self.len()).map(|row| self.scan(row))
+    }
+
+    /// All the values, gathered once. `None` while memory is too short for that: gathering
+    /// only saves time, so the caller reads them one by one instead.
+    #[inline(always)]
+    pub fn array(&self) -> Option<&Array> {
+        self.state().ok().or_else(|| self.gather())
+    }
+
+    #[cold]
+    fn gather(&self) -> Option<&Array> {
+        let Storage::Picked {
+            index, gathered, ..
+        } = &*self.0
+        else {
+            return None;
         };
-        array
+        // Columns in between stay ungathered.
+        let sources = iter::successors(self.state().err(), |(source, _)| source.state().err());
+        let stored = sources.clone().last()?.0.state().ok()?;
+        let bytes = memory::size(index.len(), [stored.ty()]);
+        if !memory::can_spare(bytes) {
+            return None;
+        }
+        let through = |index: RowIndex, (_, earlier)| index.through(earlier);
+        let array = stored.gather(sources.skip(1).fold(index.clone(), through).as_slice());
+        let charge = Charge::new(array.size());
+        Some(&gathered.get_or_init(|| (array, charge)).0)
     }
 
     /// The columns one after another, [converted](Value::convert) to `ty`.
     pub fn concat(ty: Type, columns: &[Column]) -> Result<Column, String> {
-        let rows = columns.iter().map(|column| column.array().len()).sum();
+        let rows = columns.iter().map(Column::len).sum();
         memory::allow(memory::size(rows, [ty]))?;
         let mut all = ArrayBuilder::with_capacity(ty, rows);
         for column in columns {
-            all.extend(column.array())?;
+            match column.state() {
+                Ok(array) => all.extend(array)?,
+                Err(_) => (0..column.len()).try_for_each(|row| all.push(column.get(row)))?,
+            }
         }
         Ok(all.finish().into())
     }
 
-    fn pending(&self) -> Option<(&Column, &RowIndex)> {
+    /// Its values, or else what they are yet to be gathered from.
+    #[inline(always)]
+    fn state(&self) -> Result<&Array, (&Column, &RowIndex)> {
         match &*self.0 {
+            Storage::Stored((array, _)) => Ok(array),
             Storage::Picked {
                 source,
                 index,
                 gathered,
-            } if gathered.get().is_none() => Some((source, index)),
-            _ => None,
+            } => gathered
+                .get()
+                .map(|(array, _)| array)
+                .ok_or((source, index)),
         }
     }
 }
@@ -145,19 +189,34 @@ impl From<Array> for Column {
 mod tests {
     use super::*;
 
-    #[test]
-    fn a_picked_column_reads_the_same_before_and_after_gathering() {
+    const WANT: [&str; 5] = ["\"a\"", "NULL", "NULL", "\"ç\"", "NULL"];
+
+    /// A picked column, and one picked from that.
+    fn picked() -> [Column; 2] {
         let mut words = ArrayBuilder::new(Type::TEXT);
         for value in [Value::text("a"), Value::Null, Value::text("ç")] {
             words.push(value).unwrap();
         }
         let once = Column::from(words.finish()).take(&vec![2, 1, RowIndex::ABSENT, 0].into());
         let twice = once.take(&vec![3, 2, 1, 0, RowIndex::ABSENT].into());
-        let want = ["\"a\"", "NULL", "NULL", "\"ç\"", "NULL"];
-        let lazily: Vec<_> = (0..5).map(|row| twice.get(row).quoted()).collect();
-        let gathered: Vec<_> = twice.array().iter().map(|value| value.quoted()).collect();
-        assert_eq!(lazily, want);
-        assert_eq!(gathered, want);
-        assert!(once.pending().is_some());
+        [once, twice]
+    }
+
+    #[test]
+    fn a_picked_column_reads_the_same_before_and_after_gathering() {
+        let [once, twice] = picked();
+        assert!((0..5).map(|row| twice.get(row).quoted()).eq(WANT));
+        assert!(twice.state().is_err());
+        assert!(twice.iter().map(|value| value.quoted()).eq(WANT));
+        assert!(twice.state().is_ok() && once.state().is_err());
+    }
+
+    #[test]
+    fn a_column_is_read_without_gathering_where_that_would_pass_the_limit() {
+        let [_, twice] = picked();
+        let before = memory::in_use();
+        memory::set_limit(before + 10);
+        assert!(twice.iter().map(|value| value.quoted()).eq(WANT));
+        assert_eq!((memory::in_use(), memory::take_refusal()), (before, None));
     }
 }

@@ -19,7 +19,7 @@ mod types;
 mod value;
 pub mod write;
 
-pub use array::{Array, ArrayBuilder, Texts, Values, word};
+pub use array::{Array, ArrayBuilder, HEAD_BYTES, Texts, Values, head};
 pub use batch::{BATCH_ROWS, in_batches, try_in_batches};
 pub use column::{Column, RowIndex};
 pub use date_format::DateFormat;

@@ -24,6 +24,11 @@ pub(crate) fn has_room(bytes: usize) -> bool {
     bytes.saturating_add(in_use()) <= LIMIT.get()
 }
 
+/// Whether a copy that only saves time leaves a quarter of the limit to what cannot do without.
+pub(crate) fn can_spare(bytes: usize) -> bool {
+    has_room(bytes.saturating_add(LIMIT.get() / 4))
+}
+
 /// Refuses this many more bytes, if they would pass the limit.
 pub fn allow(bytes: usize) -> Result<(), String> {
     allow_alone(bytes.saturating_add(in_use()))

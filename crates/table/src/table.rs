@@ -37,6 +37,10 @@ impl Table {
         &self.columns[column]
     }
 
+    pub fn columns_at(&self, columns: &[usize]) -> Vec<Column> {
+        columns.iter().map(|at| self.columns[*at].clone()).collect()
+    }
+
     pub fn len(&self) -> usize {
         self.len
     }

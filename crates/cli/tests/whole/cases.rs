@@ -4,6 +4,7 @@ use std::fs;
 
 use rowplay_engine::{block_on, catalog};
 use rowplay_model::Pipeline;
+use rowplay_table::{RowIndex, memory};
 
 use crate::{Bench, pipeline, project_root};
 
@@ -44,6 +45,15 @@ fn every_example_shows_its_step_and_passes_without_a_warning() {
             kind.kind
         );
         assert_eq!(failures(&example), [""; 0], "{}", kind.kind);
+    }
+}
+
+#[test]
+fn every_case_passes_with_no_memory_to_gather_columns_in() {
+    memory::set_limit(40 << 20);
+    let _ballast = RowIndex::from(vec![0; 8 << 20]);
+    for (name, case) in all() {
+        assert_eq!(failures(&case), [""; 0], "{name}");
     }
 }
 

@@ -77,7 +77,6 @@ fn check_order(rows: &Table, port: &OutputReport, place: &str) {
     if let (Some((column, descending)), None) = (keys.next(), keys.next()) {
         let values: Vec<_> = rows
             .column(column)
-            .array()
             .iter()
             .filter(|it| !it.is_null())
             .collect();

@@ -57,7 +57,7 @@ fn tally<'a>(
 ) -> Option<Vec<(usize, usize)>> {
     let mut seen: HashTable<(u64, usize, usize)> = HashTable::new();
     for (row, value) in values {
-        let hash = keys::hash(iter::once(value.borrowed()));
+        let hash = keys::hash(iter::once(value.borrowed()), keys::Numbers::Exact);
         let is_it = |(_, first, _): &(_, usize, _)| keys::same(&column.get(*first), &value);
         let entry = seen.entry(hash, is_it, |(hash, ..)| *hash);
         entry.or_insert((hash, row, 0)).into_mut().2 += 1;

@@ -145,19 +145,6 @@ DEPTNO,STAFF,PAY,TOP_COMM
         let kept: Vec<u32> = (0..groups.len() as u32)
             .filter(|group| failed.binary_search(&(*group as usize)).is_err())
             .collect();
-        let output_of = keys::scatter(groups.len(), kept.iter().copied().zip(0..));
-        let output_of = |group: &u32| {
-            if is_one {
-                0
-            } else {
-                output_of.as_slice()[*group as usize]
-            }
-        };
-        let pairs = rows
-            .as_slice()
-            .iter()
-            .copied()
-            .zip(groups.of_row.iter().map(output_of));
         let firsts = kept
             .iter()
             .map(|group| groups.firsts[*group as usize])
@@ -167,10 +154,21 @@ DEPTNO,STAFF,PAY,TOP_COMM
             .iter()
             .filter(|_| !is_one)
             .map(|key| grouped.column(*key).take(&firsts));
+        let output_of_row = if !is_one && failed.is_empty() && rows.len() == input.len() {
+            groups.of_row.into()
+        } else {
+            let output_of = keys::scatter(groups.len(), kept.iter().copied().zip(0..));
+            let output_of = |group: &u32| match is_one {
+                true => 0,
+                false => output_of.as_slice()[*group as usize],
+            };
+            let outputs = groups.of_row.iter().map(output_of);
+            keys::scatter(input.len(), rows.as_slice().iter().copied().zip(outputs))
+        };
         Ok(vec![Rows {
             columns: keys.chain(ports.columns().iter().cloned()).collect(),
             len: ports.len(),
-            origins: vec![Origin::Grouped(keys::scatter(input.len(), pairs))],
+            origins: vec![Origin::Grouped(output_of_row)],
         }])
     }
 }

@@ -121,7 +121,7 @@ ID,CITY,FLAG
     async fn run(&self, run: &mut Run<'_>) -> Result<Vec<Rows>> {
         let (both, old_len) = (self.stack.table(run.inputs)?, run.input().len() as u32);
         let groups = Groups::new(&both, &self.keys);
-        let (members, compared) = (groups.members(), keys::arrays(&both, &self.compared));
+        let (members, compared) = (groups.members(), both.columns_at(&self.compared));
         let (mut taken, mut flags, mut olds, mut news) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for row in (old_len..both.len() as u32).chain(0..old_len) {
@@ -132,7 +132,7 @@ ID,CITY,FLAG
                     (&[old], &[new]) => {
                         let same = compared
                             .iter()
-                            .all(|it| keys::same(&it.get(old as usize), &it.get(new as usize)));
+                            .all(|it| keys::same(&it.scan(old as usize), &it.scan(new as usize)));
                         (u32::from(!same), old, new - old_len)
                     }
                     ([], &[new]) => (2, RowIndex::ABSENT, new - old_len),

@@ -161,7 +161,7 @@ ASK,ENAME
         let (mut asked, mut answered) = (Vec::new(), Vec::new());
         // The previous row's statement, and where its rows are among the results.
         let mut previous: Option<(String, Result<Range<u32>>)> = None;
-        for (row, cell) in input.column(self.sql_column).array().iter().enumerate() {
+        for (row, cell) in input.column(self.sql_column).iter().enumerate() {
             run.pace.tick(row).await?;
             let reusable = previous.take().filter(|_| self.only_on_change);
             let found = self.statement(&cell).and_then(|sql| {

@@ -2,10 +2,7 @@ use super::{
     common::pairing::{self, Matching, NO_ROW, Pairs},
     prelude::*,
 };
-use crate::{
-    keys::{self, Groups},
-    shape::Pick,
-};
+use crate::{keys::Groups, shape::Pick};
 
 pub struct Join {
     matching: Matching,
@@ -88,11 +85,11 @@ NOVAK,25,,
     async fn run(&self, run: &mut Run<'_>) -> Result<Vec<Rows>> {
         let (left, matching) = (run.input(), &self.matching);
         let groups = Groups::new(&run.inputs[1], &matching.right);
-        let (members, keys) = (groups.members(), keys::arrays(left, &matching.left));
+        let (members, keys) = (groups.members(), left.columns_at(&matching.left));
         let mut is_matched = vec![false; groups.len()];
         let mut found = groups.find_all(left, &matching.left);
         for (row, group) in found.iter_mut().enumerate() {
-            group.take_if(|_| !matching.can_match(keys.iter().map(|key| key.get(row))));
+            group.take_if(|_| !matching.can_match(keys.iter().map(|key| key.scan(row))));
             if let Some(group) = group {
                 is_matched[*group as usize] = true;
             }

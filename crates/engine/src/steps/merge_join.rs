@@ -278,15 +278,13 @@ impl Merge {
 }
 
 fn key(side: &[Criterion], row: u32) -> impl Iterator<Item = Value<'_>> {
-    side.iter()
-        .map(move |key| key.column.array().get(row as usize))
+    side.iter().map(move |key| key.column.scan(row as usize))
 }
 
 #[inline]
 fn compare(left: &[Criterion], a: u32, right: &[Criterion], b: u32) -> Ordering {
     for (key, other) in left.iter().zip(right) {
-        let (ours, theirs) = (key.column.array(), other.column.array());
-        let order = key.compare(&ours.get(a as usize), &theirs.get(b as usize));
+        let order = key.compare(&key.column.scan(a as usize), &other.column.scan(b as usize));
         if order.is_ne() {
             return order;
         }

@@ -187,7 +187,7 @@ South,,80
         let (mut output_of, mut kept, mut firsts) =
             (vec![None; groups.len()], Vec::new(), Vec::new());
         let mut pairs = Vec::new();
-        for (row, name) in names.array().iter().enumerate() {
+        for (row, name) in names.iter().enumerate() {
             let group = groups.of_row[row] as usize;
             match listed
                 .find([name.borrowed()].into_iter())
@@ -306,7 +306,6 @@ impl Pivot {
     ) -> Diagnostic {
         let mut seen = HashSet::new();
         let unlisted = names
-            .array()
             .iter()
             .filter(|name| listed.find([name.borrowed()].into_iter()).is_none());
         let unlisted = unlisted
@@ -314,12 +313,7 @@ impl Pivot {
             .filter(|name| !name.is_empty() && seen.insert(name.clone()));
         let unlisted: Vec<_> = unlisted.take(MAX_COLUMNS).collect();
         if (1..MAX_COLUMNS).contains(&unlisted.len()) {
-            let known = self
-                .listed
-                .column(0)
-                .array()
-                .iter()
-                .map(|name| name.to_string());
+            let known = self.listed.column(0).iter().map(|name| name.to_string());
             let label = format!("Add {}", names::count(unlisted.len(), "column"));
             error = error.fix(
                 label,

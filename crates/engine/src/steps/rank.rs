@@ -171,7 +171,7 @@ KING,10,1
         };
         let groups = Groups::new(input, &self.group_by);
         let sorted = order::sorted_within(&groups, [by_value]);
-        let value = |row: &u32| input.column(self.column).array().get(*row as usize);
+        let value = |row: &u32| input.column(self.column).scan(*row as usize);
         let (mut kept, mut rest) = (Vec::new(), Vec::new());
         for group in groups.chunks(&sorted) {
             let mut above = 0;

@@ -132,11 +132,11 @@ ID,COST
 
     async fn run(&self, run: &mut Run<'_>) -> Result<Vec<Rows>> {
         let input = run.input();
-        let source = |column: &usize| input.column(self.picks[*column].source).array();
+        let source = |column: &usize| input.column(self.picks[*column].source);
         let sources: Vec<_> = self.retyped.iter().map(source).collect();
         let mut converted = TableBuilder::new(self.converted.clone());
         for row in 0..input.len() {
-            if let Err(cause) = converted.push(sources.iter().map(|source| source.get(row))) {
+            if let Err(cause) = converted.push(sources.iter().map(|source| source.scan(row))) {
                 run.errors.reject(row, cause)?;
             }
         }

@@ -157,11 +157,11 @@ SMITH
         if self.distinct {
             let keys: Vec<_> = criteria[..self.keys.len()]
                 .iter()
-                .map(|key| key.column.array())
+                .map(|key| &key.column)
                 .collect();
             rows.dedup_by(|a, b| {
                 keys.iter()
-                    .all(|key| keys::same(&key.get(*a as usize), &key.get(*b as usize)))
+                    .all(|key| keys::same(&key.scan(*a as usize), &key.scan(*b as usize)))
             });
         }
         Ok(vec![Rows::picked(input, rows)])
@@ -209,5 +209,5 @@ fn lower_case(texts: &Column) -> Result<Column> {
             .as_text()
             .map_or(Value::Null, |text| Value::text(text.to_lowercase()))
     };
-    column(Type::TEXT, texts.array().iter().map(lower))
+    column(Type::TEXT, texts.iter().map(lower))
 }

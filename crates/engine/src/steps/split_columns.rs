@@ -106,13 +106,7 @@ ID,CITY,STATE
 
     async fn run(&self, run: &mut Run<'_>) -> Result<Vec<Rows>> {
         let (mut pieces, width) = (TableBuilder::new(self.into.clone()), self.into.len());
-        for (row, cell) in run
-            .input()
-            .column(self.cutter.column)
-            .array()
-            .iter()
-            .enumerate()
-        {
+        for (row, cell) in run.input().column(self.cutter.column).iter().enumerate() {
             let text = cell.to_string();
             let count = self.cutter.cut(&text, usize::MAX).count();
             if count > width && !self.keeps_extra {

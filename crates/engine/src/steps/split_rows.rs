@@ -83,7 +83,7 @@ POST,TAGS,PLACE
     }
 
     async fn run(&self, run: &mut Run<'_>) -> Result<Vec<Rows>> {
-        let cells = run.input().column(self.cutter.column).array();
+        let cells = run.input().column(self.cutter.column);
         let count = |cell: Value| self.cutter.cut(&cell.to_string(), usize::MAX).count() as u64;
         let len = allow_rows(cells.iter().map(count).sum())?;
         let mut index = Vec::with_capacity(len);

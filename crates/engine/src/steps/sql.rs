@@ -132,7 +132,6 @@ FORD
                 return Ok(values.clone());
             }
             let converted = values
-                .array()
                 .iter()
                 .map(|value| value.convert_without_loss(field.ty));
             let converted = converted.collect::<Result<Vec<_>, _>>().map_err(|cause| {

@@ -1,6 +1,5 @@
 use super::prelude::*;
 use crate::{
-    keys,
     run::Effect,
     sql_text::{Sql, detached},
 };
@@ -124,11 +123,11 @@ ID,CITY
         let mut statement = database
             .prepare(&self.sql.text)
             .map_err(|error| self.sql.blame(error))?;
-        let (parameters, mut values) = (keys::arrays(input, &self.parameters), Vec::new());
+        let (parameters, mut values) = (input.columns_at(&self.parameters), Vec::new());
         for row in 0..input.len() {
             run.pace.tick(row).await?;
             values.clear();
-            values.extend(parameters.iter().map(|parameter| parameter.get(row)));
+            values.extend(parameters.iter().map(|parameter| parameter.scan(row)));
             run.counts.queries += 1;
             match statement.execute(&values) {
                 Ok(changed) => {

@@ -1,8 +1,5 @@
 use super::prelude::*;
-use crate::{
-    keys,
-    run::{allow_rows, column},
-};
+use crate::run::{allow_rows, column};
 
 pub struct Unpivot {
     columns: Vec<usize>,
@@ -142,9 +139,10 @@ South,Q2,80,2
 
     async fn run(&self, run: &mut Run<'_>) -> Result<Vec<Rows>> {
         let (input, width) = (run.input(), self.columns.len());
-        let arrays = keys::arrays(input, &self.columns);
+        let columns = input.columns_at(&self.columns);
         let cells = (0..input.len()).flat_map(|row| (0..width).map(move |place| (row, place)));
-        let cells = cells.filter(|(row, place)| !(self.drop_nulls && arrays[*place].is_null(*row)));
+        let cells =
+            cells.filter(|(row, place)| !(self.drop_nulls && columns[*place].scan(*row).is_null()));
         allow_rows(cells.clone().count() as u64)?;
         let places: RowIndex = cells.clone().map(|(_, place)| place as u32).collect();
         let names = self
@@ -155,7 +153,7 @@ South,Q2,80,2
             column(Type::TEXT, names)?.take(&places),
             column(
                 self.ty,
-                cells.clone().map(|(row, place)| arrays[place].get(row)),
+                cells.clone().map(|(row, place)| columns[place].scan(row)),
             )?,
         ];
         if self.numbered {

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use rowplay_table::{Column, Type, Value, Values, in_batches};
+use rowplay_table::{Array, Column, Type, Value, Values, in_batches};
 
 use super::Function;
 use crate::{
@@ -182,16 +182,30 @@ impl<'a> Groups<'a> {
         finish: impl Fn(State) -> Outcome<'a>,
     ) -> Vec<Outcome<'a>> {
         let mut states = vec![State::default(); self.count];
-        let values = self.values.array();
+        let array = self.values.array();
         in_batches(self.group_of_row.len(), |rows| {
-            for row in rows {
-                let state = &mut states[self.group_of_row[row] as usize];
-                // Each of the first arms gets a copy of `step` that is made for its type.
-                match values.values() {
-                    _ if values.is_null(row) => {}
-                    Values::Integer(integers) => step(state, Value::Integer(integers[row])),
-                    Values::Decimal(decimals) => step(state, Value::Decimal(decimals[row])),
-                    _ => step(state, values.get(row)),
+            let groups = self.group_of_row[rows.clone()].iter();
+            let groups = rows.zip(groups.map(|group| *group as usize));
+            let groups = groups.filter(|(row, _)| !array.is_some_and(|it| it.is_null(*row)));
+            // Each of the first arms gets a copy of `step` that is made for its type.
+            match array.map(Array::values) {
+                Some(Values::Integer(integers)) => {
+                    for (row, group) in groups {
+                        step(&mut states[group], Value::Integer(integers[row]));
+                    }
+                }
+                Some(Values::Decimal(decimals)) => {
+                    for (row, group) in groups {
+                        step(&mut states[group], Value::Decimal(decimals[row]));
+                    }
+                }
+                _ => {
+                    for (row, group) in groups {
+                        match self.values.scan(row) {
+                            Value::Null => {}
+                            value => step(&mut states[group], value),
+                        }
+                    }
                 }
             }
         });

@@ -45,7 +45,7 @@ pub(crate) fn evaluate(node: &Node, table: &Table, rows: &[u32]) -> Option<Array
             let once = build(value.ty(), 1, |_| Some(value.borrowed()))?;
             Some(once.gather(&vec![0; rows.len()]))
         }
-        Kind::Column(column) => Some(table.column(*column).array().gather(rows)),
+        Kind::Column(column) => Some(table.column(*column).array()?.gather(rows)),
         Kind::Chain(first, links) => chain(first, links, table, rows),
         Kind::If(choice) => choose(choice, node.ty, table, rows),
         Kind::Apply(function) => apply(function, node.ty, table, rows),

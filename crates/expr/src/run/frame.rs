@@ -1,7 +1,7 @@
 //! The evaluator.
 
 use rowplay_model::{Diagnostic, Span, names};
-use rowplay_table::{Array, Table, Value, Values};
+use rowplay_table::{Table, Value, Values};
 
 use super::{
     operators::{self, truth},
@@ -18,8 +18,6 @@ type Evaluated<'a> = Result<Value<'a>, Failure>;
 /// One run's place in its table, and what it carries from row to row.
 pub(crate) struct Frame<'a> {
     table: &'a Table,
-    /// Each column, once something has read it.
-    arrays: Vec<Option<&'a Array>>,
     lookups: &'a dyn Lookups,
     row: usize,
     pub variables: Vec<Value<'a>>,
@@ -32,7 +30,6 @@ impl<'a> Frame<'a> {
     pub fn new(table: &'a Table, lookups: &'a dyn Lookups) -> Frame<'a> {
         Frame {
             table,
-            arrays: vec![None; table.columns().len()],
             lookups,
             row: 0,
             variables: Vec::new(),
@@ -138,10 +135,8 @@ impl<'a> Frame<'a> {
     }
 
     #[inline]
-    pub(super) fn column(&mut self, column: usize) -> Value<'a> {
-        let table = self.table;
-        let array = self.arrays[column].get_or_insert_with(|| table.column(column).array());
-        array.get(self.row)
+    pub(super) fn column(&self, column: usize) -> Value<'a> {
+        self.table.column(column).scan(self.row)
     }
 
     pub(super) fn chain(&mut self, first: &'a Node, links: &'a [Link]) -> Evaluated<'a> {
@@ -182,7 +177,7 @@ impl<'a> Frame<'a> {
                 Value::Integer(integer) => Some(integer),
                 _ => None,
             },
-            Kind::Column(column) => match self.arrays[*column]
+            Kind::Column(column) => match (self.table.column(*column).array())
                 .filter(|it| !it.is_null(self.row))?
                 .values()
             {

@@ -88,6 +88,6 @@ fn ports(lines: &[&str]) -> Vec<Port> {
 
 /// Each column's values on a line.
 fn shown(table: &Table) -> Vec<String> {
-    let line = |at| Vec::from_iter(table.column(at).array().iter().map(|v| v.quoted())).join(", ");
+    let line = |at| Vec::from_iter(table.column(at).iter().map(|v| v.quoted())).join(", ");
     (0..table.schema().len()).map(line).collect()
 }

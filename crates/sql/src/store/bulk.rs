@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rowplay_table::{Array, Table, Type, Value};
+use rowplay_table::{Table, Type, Value};
 
 use super::{Pending, Select, Store, Writer, cells, failure};
 use crate::{Result, catalog::Column, joined};
@@ -18,7 +18,7 @@ impl Writer<'_> {
         } else if self.has_late_checks {
             return Err("checks and foreign keys must hold after each row".into());
         }
-        let column = |source: &Option<usize>| Some(rows.column((*source)?).array());
+        let column = |source: &Option<usize>| Some(rows.column((*source)?));
         let columns: Vec<_> = self.sources.iter().map(column).collect();
         let at_once = VALUES_AT_ONCE.div_ceil(columns.len());
         let store = self.store;
@@ -59,7 +59,7 @@ impl Writer<'_> {
     fn insert_batch(
         &self,
         sql: &str,
-        columns: &[Option<&Array>],
+        columns: &[Option<&rowplay_table::Column>],
         rows: Range<usize>,
     ) -> Result<()> {
         let (mut statement, mut number) = (self.store.compile(sql)?, 0_usize);
@@ -75,7 +75,7 @@ impl Writer<'_> {
                     self.count_identity(at, value);
                     bind(value)
                 };
-                match given.map(|given| given.get(row)) {
+                match given.map(|given| given.scan(row)) {
                     Some(ref value) if surely_fits(column, value) => add(value)?,
                     given => add(&self.filled(at, given)?)?,
                 }

@@ -60,9 +60,8 @@ fn write(table: &Table, start: &str, delimiter: char, ending: &str, formulas: Fo
         text.push_str(ending);
     };
     push_line(&mut table.schema().names().map(Value::text));
-    let arrays: Vec<_> = table.columns().iter().map(|c| c.array()).collect();
     for row in 0..table.len() {
-        push_line(&mut arrays.iter().map(|array| array.get(row)));
+        push_line(&mut table.columns().iter().map(|column| column.scan(row)));
     }
     Export { text, guarded }
 }

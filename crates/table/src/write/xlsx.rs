@@ -145,7 +145,7 @@ fn sheet(table: &Table) -> Result<String, String> {
         for (column, (field, letters)) in table.schema().iter().zip(&letters).enumerate() {
             let (value, style) = match row.checked_sub(1) {
                 None => (Value::text(&field.name), Style::Name),
-                Some(row) => (table.column(column).array().get(row), Style::Text),
+                Some(row) => (table.column(column).scan(row), Style::Text),
             };
             if value
                 .as_text()

@@ -13,7 +13,7 @@ fn file(cells: &[&str]) -> String {
 /// The type and values of the second column.
 fn column(file: &str, options: &Options) -> String {
     let table = open_with(file, options).table;
-    let values: Vec<_> = table.column(1).array().iter().map(|v| v.quoted()).collect();
+    let values: Vec<_> = table.column(1).iter().map(|v| v.quoted()).collect();
     format!("{}: {}", table.schema()[1].ty, values.join(" "))
 }
 

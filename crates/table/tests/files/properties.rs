@@ -243,7 +243,7 @@ proptest! {
             if let Ok(reading) = read::read(&file, &Options::default()) {
                 let lines = reading.lines.as_slice();
                 prop_assert!(lines.len() == reading.table.len() && lines.is_sorted_by(|a, b| a < b));
-                prop_assert!(reading.table.columns().iter().all(|c| c.array().len() == lines.len()));
+                prop_assert!(reading.table.columns().iter().all(|c| c.len() == lines.len()));
                 prop_assert!(!reading.table.schema().is_empty());
             }
         }

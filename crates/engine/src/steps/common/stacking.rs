@@ -1,6 +1,6 @@
 //! Putting inputs one after another, with columns matched by name.
 
-use rowplay_table::{Array, Column, Schema};
+use rowplay_table::{Array, Column, Schema, memory};
 
 use crate::{
     run::allow_rows,
@@ -44,16 +44,37 @@ impl Stack {
     pub fn table(&self, inputs: &[Table]) -> Result<Table> {
         let len = allow_rows(inputs.iter().map(|input| input.len() as u64).sum())?;
         let schema: &Schema = &self.shape.schema;
+        let mut places = vec![None; inputs.len()];
         let stack = |field: &NewColumn| {
             let part = |input: &Table| match input.schema().find(&field.name) {
-                Some(column) => input.column(column).clone(),
-                None => Array::nulls(input.len()).into(),
+                Some(column) => (input.column(column).clone(), input.schema()[column].ty),
+                None => (Array::nulls(input.len()).into(), Type::Null),
             };
-            Column::concat(field.ty, &inputs.iter().map(part).collect::<Vec<_>>())
+            let (parts, types): (Vec<_>, Vec<_>) = inputs.iter().map(part).unzip();
+            let givers = Vec::from_iter((0..inputs.len()).filter(|at| types[*at] != Type::Null));
+            match givers[..] {
+                // The others only pad it with NULL, so nothing need be copied.
+                [only] if types[only] == field.ty => {
+                    memory::allow(len * size_of::<u32>())?;
+                    let rows = places[only].get_or_insert_with(|| rows_of(only, inputs));
+                    Ok(parts[only].take(rows))
+                }
+                _ => Column::concat(field.ty, &parts),
+            }
         };
         let columns = schema.iter().map(stack).collect::<Result<_, _>>()?;
         Ok(Table::new(schema.clone(), columns, len))
     }
+}
+
+/// For each stacked row, its number in this input, if it is from there.
+fn rows_of(own: usize, inputs: &[Table]) -> RowIndex {
+    let mut rows = Vec::with_capacity(inputs.iter().map(Table::len).sum());
+    for (at, input) in inputs.iter().enumerate() {
+        let number = |row| if at == own { row } else { RowIndex::ABSENT };
+        rows.extend((0..input.len() as u32).map(number));
+    }
+    rows.into()
 }
 
 fn clash(check: &Check, input: usize, field: &NewColumn, earlier: Type) -> Diagnostic {

@@ -99,7 +99,7 @@ impl Finder {
         ranges.all(|test| {
             let (ours, theirs) = (
                 &key[test.argument],
-                self.reference.column(test.column).array().get(row as usize),
+                self.reference.column(test.column).scan(row as usize),
             );
             let both_null = || keys::same(ours, &theirs).then_some(Ordering::Equal);
             ours.compare(&theirs)

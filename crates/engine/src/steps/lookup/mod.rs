@@ -8,7 +8,6 @@ use rowplay_expr::LookupSignature;
 use rowplay_model::Dialect;
 
 use super::{common::pairing, prelude::*};
-use crate::keys;
 
 pub struct Lookup {
     rules: Rules,
@@ -243,7 +242,7 @@ NOVAK,2,
             run.extras.finder = Some(Rc::new(finder));
             return Ok(vec![Rows::all(reference)]);
         };
-        let (arrays, mut key) = (keys::arrays(stream, columns), Vec::new());
+        let (keys, mut key) = (stream.columns_at(columns), Vec::new());
         let (mut kept, mut found, mut missed) = (Vec::new(), Vec::new(), Vec::new());
         for row in 0..stream.len() {
             // Ranges are found by scanning, which can take long.
@@ -251,7 +250,7 @@ NOVAK,2,
                 run.pace.tick(row).await?;
             }
             key.clear();
-            key.extend(arrays.iter().map(|array| array.get(row)));
+            key.extend(keys.iter().map(|column| column.scan(row)));
             match finder.find(&key) {
                 Ok(None) if self.routes_misses => missed.push(row as u32),
                 Ok(matched) => {

@@ -172,7 +172,7 @@ ID,NAME,CITY
             // A union with unmarked rows leaves their mark NULL.
             let mark = self
                 .marks
-                .map(|marks| input.column(marks).array().get(row))
+                .map(|marks| input.column(marks).scan(row))
                 .filter(|mark| !mark.is_null());
             let mark = mark.map_or(Ok(Mark::Insert), |mark| Mark::read(&mark));
             match mark

@@ -1,10 +1,9 @@
 //! Writing one row to a table, as its mark says.
 
-use rowplay_table::Array;
+use rowplay_table::Column;
 
 use crate::{
     database::{Database, Statement, Write},
-    keys,
     run::{Effect, describe},
     shape::Pick,
     sql_text::detached,
@@ -40,7 +39,7 @@ pub struct Writer<'a> {
     pub queries: usize,
 }
 
-type Prepared<'a> = (Box<dyn Statement + 'a>, Vec<&'a Array>);
+type Prepared<'a> = (Box<dyn Statement + 'a>, Vec<&'a Column>);
 
 impl<'a> Writer<'a> {
     pub fn new(mapping: &'a Mapping, database: &'a dyn Database, input: &'a Table) -> Writer<'a> {
@@ -83,7 +82,7 @@ impl<'a> Writer<'a> {
         };
         self.values.clear();
         self.values
-            .extend(columns.iter().map(|column| column.get(row)));
+            .extend(columns.iter().map(|column| column.scan(row)));
         self.queries += 1;
         statement.execute(&self.values)
     }
@@ -124,13 +123,9 @@ fn prepare<'a>(
         Mark::Delete => (Write::Delete { keys: &keys }, [&mapping.keys[..], &[]]),
         Mark::Reject => return Err("this row is marked as rejected".into()),
     };
-    let sources: Vec<_> = bound
-        .into_iter()
-        .flatten()
-        .map(|pick| pick.source)
-        .collect();
+    let source = |pick: &Pick| input.column(pick.source);
     Ok((
         database.prepare_write(&mapping.table, write)?,
-        keys::arrays(input, &sources),
+        bound.into_iter().flatten().map(source).collect(),
     ))
 }

@@ -1,0 +1,339 @@
+//! Finding the rows that have equal keys.
+
+mod hash;
+
+use std::{cell::OnceCell, ops::Range};
+
+pub use hash::{Numbers, hash};
+use hashbrown::HashTable;
+use rowplay_table::{
+    Array, BATCH_ROWS, Column, HEAD_BYTES, RowIndex, Table, Type, Value, Values, in_batches,
+};
+
+const ABSENT: u32 = RowIndex::ABSENT;
+
+/// A table's rows, grouped by the values of some columns. NULL equals NULL here, numbers compare
+/// by value whatever their types, and groups are numbered in order of first appearance.
+pub struct Groups {
+    keys: Vec<Column>,
+    types: Vec<Type>,
+    exact: Index,
+    /// Made when a float is first sought among other numbers, or the reverse.
+    rounded: OnceCell<Index>,
+    /// Each row's group.
+    pub of_row: Vec<u32>,
+    /// Each group's first row.
+    pub firsts: Vec<u32>,
+}
+
+/// Each group, after the low half of its hash.
+#[derive(Default)]
+struct Index(HashTable<(u32, u32)>);
+
+impl Index {
+    #[inline(always)]
+    fn find(&self, hash: u32, is_it: impl Fn(u32) -> bool) -> Option<u32> {
+        let matches = |&(own, group): &(u32, u32)| own == hash && is_it(group);
+        Some(self.0.find(Index::spread(hash), matches)?.1)
+    }
+
+    fn add(&mut self, hash: u32, group: u32) {
+        let rehash = |(hash, _): &(u32, u32)| Index::spread(*hash);
+        self.0
+            .insert_unique(Index::spread(hash), (hash, group), rehash);
+    }
+
+    /// The table takes bits from both ends of a hash.
+    #[inline(always)]
+    fn spread(hash: u32) -> u64 {
+        u64::from(hash) << 32 | u64::from(hash)
+    }
+}
+
+impl Groups {
+    pub fn new(table: &Table, keys: &[usize]) -> Groups {
+        let mut groups = Groups {
+            keys: table.columns_at(keys),
+            types: keys.iter().map(|key| table.schema()[*key].ty).collect(),
+            exact: Index::default(),
+            rounded: OnceCell::new(),
+            of_row: Vec::with_capacity(table.len()),
+            firsts: Vec::new(),
+        };
+        in_batches(table.len(), |rows| groups.add(rows));
+        groups
+    }
+
+    fn add(&mut self, rows: Range<usize>) {
+        let hashes = hash::of_rows(&self.keys, rows.clone(), Numbers::Exact);
+        let mut found = self.find_most(&self.exact, &self.keys, rows.clone(), &hashes);
+        for ((row, group), hash) in rows.zip(&mut found).zip(hashes) {
+            if *group == ABSENT {
+                let key = self.keys.iter().map(|key| key.scan(row));
+                *group = self.find_in(&self.exact, hash, key).unwrap_or_else(|| {
+                    self.exact.add(hash, self.firsts.len() as u32);
+                    self.firsts.push(row as u32);
+                    self.firsts.len() as u32 - 1
+                });
+            }
+        }
+        self.of_row.extend(found);
+    }
+
+    pub fn len(&self) -> usize {
+        self.firsts.len()
+    }
+
+    /// The group with this key.
+    pub fn find<'a>(&self, key: impl Iterator<Item = Value<'a>> + Clone) -> Option<usize> {
+        let (index, numbers) = self.index_for(key.clone().map(|value| value.ty()));
+        let group = self.find_in(index, hash(key.clone(), numbers) as u32, key);
+        group.map(|group| group as usize)
+    }
+
+    /// For each row of another table, the group that has its key.
+    pub fn find_all(&self, table: &Table, keys: &[usize]) -> Vec<Option<u32>> {
+        let (index, numbers) = self.index_for(keys.iter().map(|key| table.schema()[*key].ty));
+        let (keys, mut all) = (table.columns_at(keys), Vec::with_capacity(table.len()));
+        in_batches(table.len(), |rows| {
+            let hashes = hash::of_rows(&keys, rows.clone(), numbers);
+            let found = self.find_most(index, &keys, rows.clone(), &hashes);
+            all.extend(
+                rows.zip(found)
+                    .zip(hashes)
+                    .map(|((row, group), hash)| match group {
+                        ABSENT => self.find_in(index, hash, keys.iter().map(|key| key.scan(row))),
+                        _ => Some(group),
+                    }),
+            );
+        });
+        all
+    }
+
+    /// Where to look for a key of these types, and how to hash it.
+    fn index_for(&self, types: impl Iterator<Item = Type>) -> (&Index, Numbers) {
+        let rounds = |(own, other): (&Type, Type)| {
+            other.is_number() && (*own == Type::Float) != (other == Type::Float)
+        };
+        if !self.types.iter().zip(types).any(rounds) {
+            return (&self.exact, Numbers::Exact);
+        }
+        let rounded = self.rounded.get_or_init(|| {
+            let mut index = Index::default();
+            for (group, first) in (0..).zip(&self.firsts) {
+                let key = self.keys.iter().map(|key| key.scan(*first as usize));
+                index.add(hash(key, Numbers::Rounded) as u32, group);
+            }
+            index
+        });
+        (rounded, Numbers::Rounded)
+    }
+
+    fn find_in<'a>(
+        &self,
+        index: &Index,
+        hash: u32,
+        key: impl Iterator<Item = Value<'a>> + Clone,
+    ) -> Option<u32> {
+        index.find(hash, |group| {
+            let first = self.firsts[group as usize] as usize;
+            let mut pairs = self.keys.iter().zip(key.clone());
+            pairs.all(|(own, other)| same(&own.scan(first), &other))
+        })
+    }
+
+    /// The quick way to a batch's groups: guess by the hash alone, and check a column at a time.
+    /// A row that is left `ABSENT` may yet have a group.
+    #[inline(never)]
+    fn find_most(
+        &self,
+        index: &Index,
+        keys: &[Column],
+        rows: Range<usize>,
+        hashes: &[u32; BATCH_ROWS],
+    ) -> Vec<u32> {
+        let guess = |hash: &u32| index.find(*hash, |_| true).unwrap_or(ABSENT);
+        let mut groups: Vec<_> = hashes[..rows.len()].iter().map(guess).collect();
+        for (own, other) in self.keys.iter().zip(keys) {
+            let (groups, rows) = (&mut groups[..], rows.clone());
+            let arrays = own.array().zip(other.array());
+            match arrays.map(|(own, other)| (own.values(), other.values())) {
+                Some((Values::Integer(own), Values::Integer(other))) => {
+                    self.confirm(groups, rows.clone(), |a, b| own[a] == other[b]);
+                }
+                Some((Values::Text(own), Values::Text(other))) => {
+                    self.confirm(groups, rows.clone(), |a, b| {
+                        let len = own.len_of(a);
+                        len == other.len_of(b)
+                            && own.head(a) == other.head(b)
+                            && (len <= HEAD_BYTES || own.get(a) == other.get(b))
+                    });
+                }
+                _ => {
+                    self.confirm(groups, rows, |a, b| same(&own.scan(a), &other.scan(b)));
+                    continue;
+                }
+            }
+            let has_nulls = |(own, other): &(&Array, &Array)| own.has_nulls() || other.has_nulls();
+            if let Some((own, other)) = arrays.filter(has_nulls) {
+                self.confirm(groups, rows, |a, b| own.is_null(a) == other.is_null(b));
+            }
+        }
+        groups
+    }
+
+    /// Takes back each guess for which the group's first row and the row are not the same.
+    #[inline(never)]
+    fn confirm(
+        &self,
+        guesses: &mut [u32],
+        rows: Range<usize>,
+        is_same: impl Fn(usize, usize) -> bool,
+    ) {
+        for (group, row) in guesses.iter_mut().zip(rows) {
+            let first = self.firsts.get(*group as usize);
+            if first.is_some_and(|first| !is_same(*first as usize, row)) {
+                *group = ABSENT;
+            }
+        }
+    }
+
+    /// Cuts a list of rows wherever the group changes.
+    pub fn chunks<'a>(&self, rows: &'a [u32]) -> impl Iterator<Item = &'a [u32]> {
+        rows.chunk_by(|a, b| self.of_row[*a as usize] == self.of_row[*b as usize])
+    }
+
+    pub fn members(&self) -> Members {
+        let mut starts = vec![0; self.len() + 1];
+        for group in &self.of_row {
+            starts[*group as usize] += 1;
+        }
+        for group in 1..starts.len() {
+            starts[group] += starts[group - 1];
+        }
+        let mut rows = vec![0; self.of_row.len()];
+        for (row, group) in self.of_row.iter().enumerate().rev() {
+            starts[*group as usize] -= 1;
+            rows[starts[*group as usize]] = row as u32;
+        }
+        Members { starts, rows }
+    }
+}
+
+/// The rows of each group, in order.
+pub struct Members {
+    starts: Vec<usize>,
+    rows: Vec<u32>,
+}
+
+impl Members {
+    pub fn of(&self, group: usize) -> &[u32] {
+        &self.rows[self.starts[group]..self.starts[group + 1]]
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &[u32]> {
+        (0..self.starts.len() - 1).map(|group| self.of(group))
+    }
+}
+
+/// For each of `len` rows, the group that `pairs` of row and group give it, if any.
+pub fn scatter(len: usize, pairs: impl Iterator<Item = (u32, u32)>) -> RowIndex {
+    let mut groups = vec![ABSENT; len];
+    pairs.for_each(|(row, group)| groups[row as usize] = group);
+    groups.into()
+}
+
+/// Whether two values are the same, NULL being the same as NULL.
+pub fn same(a: &Value, b: &Value) -> bool {
+    match a.compare(b) {
+        Some(order) => order.is_eq(),
+        None => a.is_null() && b.is_null(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{collections::HashMap, iter};
+
+    use proptest::{prelude::*, sample::select, test_runner::RngSeed};
+
+    use super::*;
+    use crate::inspect::table_of;
+
+    const NUMBERS: &str = "-?[0-2]|900719925474099[2-4]";
+    /// Some of these are one float.
+    const LONG: &str = "900719925474099[2-5]";
+    const TEXTS: &str = "(a{7}|a{15}|a{31})?[aé\\x00]{0,2}";
+    const KINDS: [(Type, Type, &str); 9] = [
+        (Type::Integer, Type::Integer, NUMBERS),
+        (Type::Integer, Type::DECIMAL, NUMBERS),
+        (Type::Float, Type::DECIMAL, "-?[0-2](\\.[01]0?)?"),
+        (Type::Float, Type::Integer, LONG),
+        (
+            Type::Integer,
+            Type::Float,
+            "1152921504606846976|900719925474099[24]",
+        ),
+        (
+            Type::DECIMAL,
+            Type::DECIMAL,
+            "(90071992547409930)?[12](\\.[01]0{0,17})?",
+        ),
+        (Type::TEXT, Type::TEXT, TEXTS),
+        (Type::Date, Type::Timestamp, "202[01]-0[12]-01"),
+        (Type::Boolean, Type::Boolean, "true|false"),
+    ];
+
+    fn table(ty: Type, pattern: &'static str) -> impl Strategy<Value = Table> {
+        let cells = prop::collection::vec(prop::option::weighted(0.9, pattern), 30);
+        let value = |cell: Option<String>| cell.map_or(Value::Null, Value::text);
+        cells.prop_map(move |cells| table_of(ty, cells.into_iter().map(value)))
+    }
+
+    #[test]
+    fn keys_that_share_a_hash_stay_apart() {
+        let mut seen = HashMap::new();
+        let earlier = |n: i64| {
+            let hash = hash([Value::Integer(n)].into_iter(), Numbers::Exact) as u32;
+            Some([seen.insert(hash, n)?, n])
+        };
+        let [a, b] = (0..).find_map(earlier).unwrap();
+        let numbers = iter::repeat_n(a, BATCH_ROWS).chain([b, a, b]);
+        let table = table_of(Type::Integer, numbers.map(Value::Integer));
+        let groups = Groups::new(&table, &[0]);
+        assert_eq!(groups.of_row[BATCH_ROWS..], [1, 0, 1]);
+        assert_eq!(
+            groups.find_all(&table, &[0])[BATCH_ROWS..],
+            [1, 0, 1].map(Some)
+        );
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 100,
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn hashing_finds_what_a_search_does(
+            (own, other) in select(&KINDS[..])
+                .prop_flat_map(|(a, b, pattern)| (table(a, pattern), table(b, pattern)))
+        ) {
+            let groups = Groups::new(&own, &[0]);
+            let first_row = |group: u32| groups.firsts[group as usize] as usize;
+            let search = |key: Value| own.column(0).iter().position(|it| same(&it, &key));
+            for (row, group) in groups.of_row.iter().enumerate() {
+                prop_assert_eq!(Some(first_row(*group)), search(own.column(0).get(row)));
+            }
+            // Enough rows for several batches.
+            let other = other.take(&(0..2100).map(|row| row % 30).collect());
+            for (row, group) in groups.find_all(&other, &[0]).into_iter().enumerate() {
+                let key = other.column(0).get(row);
+                prop_assert_eq!(group.map(first_row), search(key.clone()));
+                prop_assert_eq!(groups.find([key].into_iter()), group.map(|it| it as usize));
+            }
+        }
+    }
+}
