@@ -65,6 +65,11 @@ impl Origin {
     pub fn first_behind(&self, row: usize) -> Option<usize> {
         Some(*self.back(&[row as u32]).first()? as usize)
     }
+
+    /// The first row that this input row is behind, in an output of `len` rows.
+    pub fn first_ahead(&self, row: usize, len: usize) -> Option<usize> {
+        Some(*self.forward(&[row as u32], len).first()? as usize)
+    }
 }
 
 /// What the index holds at these places.

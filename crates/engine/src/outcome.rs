@@ -18,7 +18,6 @@ use crate::{
     graph::{Wire, find_output},
     inspect::{Changes, Listing},
     load::{Used, Variables, Version},
-    pass::Product,
     shape::Shape,
     step::Start,
     steps,
@@ -29,7 +28,6 @@ use crate::{
 #[derive(Default)]
 pub struct Outcome {
     pub report: Report,
-    products: Vec<Option<Rc<Product>>>,
     /// The databases as the run started on them, and as it left them.
     loaded: Vec<(String, Version)>,
     pub(crate) databases: Vec<(String, Version)>,
@@ -48,13 +46,11 @@ pub struct Outcome {
 impl Outcome {
     pub(crate) fn new(
         report: Report,
-        products: Vec<Option<Rc<Product>>>,
         loaded: Vec<(String, Version)>,
         databases: Vec<(String, Version)>,
     ) -> Outcome {
         Outcome {
             report,
-            products,
             loaded,
             databases,
             ..Outcome::default()
@@ -107,7 +103,9 @@ impl Outcome {
 
     fn find(&self, output: OutputRef) -> Result<&(Table, Vec<Origin>)> {
         let wire = self.wire(output)?;
-        let product = self.products[wire.step].as_ref();
+        let product = self.ran[wire.step]
+            .as_ref()
+            .and_then(|ran| ran.product.as_ref());
         let product = product.ok_or_else(|| format!("\"{}\" did not run", output.step))?;
         Ok(&product.outputs[wire.output])
     }
@@ -191,7 +189,7 @@ impl Outcome {
     /// The files that the steps write, by name.
     pub fn files(&self) -> Vec<(String, Table)> {
         let mut files = Vec::new();
-        for product in self.products.iter().flatten() {
+        for product in self.ran.iter().flatten().flat_map(|ran| &ran.product) {
             let (all, _) = &product.outputs[0];
             for (name, rows) in &product.extras.files {
                 files.push((

@@ -57,7 +57,7 @@ pub struct Pass<'a> {
     watcher: &'a dyn Watcher,
     checked: Vec<Option<Checked>>,
     pub is_out_of_memory: bool,
-    pub products: Vec<Option<(Stamp, Rc<Product>)>>,
+    products: Vec<Option<(Stamp, Rc<Product>)>>,
     pub ran: Vec<Option<Ran>>,
     pub reports: Vec<StepReport>,
     pub diagnostics: Vec<Diagnostic>,

@@ -202,8 +202,7 @@ impl Playground {
             tomorrow,
             ..Report::default()
         };
-        let products = pass.products.into_iter().map(|made| Some(made?.1));
-        let mut outcome = Outcome::new(report, products.collect(), loaded, databases);
+        let mut outcome = Outcome::new(report, loaded, databases);
         let wiring = |node: &Node| Wiring {
             inputs: node.inputs.clone(),
             calls: node.calls.clone(),

@@ -11,7 +11,7 @@ use rowplay_model::{
 };
 use rowplay_table::{Table, Value};
 
-use crate::{Origin, Outcome, run::describe, trace::Ran};
+use crate::{Outcome, run::describe, trace::Ran};
 
 /// Each sample, by the path of its option.
 pub type Samples = Vec<(Vec<Key>, Sample)>;
@@ -49,10 +49,7 @@ pub fn shown(value: &Value) -> Option<String> {
 
 pub fn cut(text: String) -> String {
     const LONGEST: usize = 500;
-    match text.char_indices().nth(LONGEST) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text,
-    }
+    names::shortened(&text, LONGEST)
 }
 
 /// The marks of this kind in SQL, outside its quotes and comments.
@@ -124,9 +121,10 @@ impl Outcome {
             _ => {
                 let row = chosen.map_or(0, |(_, row)| row);
                 let origin = origin(main).filter(|_| row < arrived);
+                let len = self.output(main).map_or(0, |table| table.len());
                 (
                     Some(row),
-                    origin.map_or(Some(0), |it| first_result(it, row)),
+                    origin.map_or(Some(0), |it| it.first_ahead(row, len)),
                 )
             }
         };
@@ -142,15 +140,5 @@ impl Outcome {
             (None, _) => "input row 1".into(),
         };
         Some((name, ran.plan.probe(&at))).filter(|(_, samples)| !samples.is_empty())
-    }
-}
-
-/// The first output row that this input row is behind.
-fn first_result(origin: &Origin, row: usize) -> Option<usize> {
-    match origin {
-        Origin::Stacked(rows) => rows.clone().nth(row),
-        Origin::Picked(index) => (0..index.len()).find(|at| index.get(*at) == Some(row)),
-        Origin::Grouped(index) => index.get(row),
-        Origin::Whole(_) | Origin::Lines(_) => Some(0),
     }
 }

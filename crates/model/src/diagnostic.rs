@@ -121,10 +121,7 @@ impl Diagnostic {
     /// Offers to put `text` in place of the span.
     pub fn fix_by_writing(self, text: impl Into<String>) -> Diagnostic {
         let (span, text) = (self.span.clone().unwrap_or_default(), text.into());
-        let label = match text.char_indices().nth(50) {
-            Some((end, _)) => format!("Write {}…", &text[..end]),
-            None => format!("Write {text}"),
-        };
+        let label = format!("Write {}", names::shortened(&text, 50));
         self.fix(label, [Edit::Splice(Place::top(), span, text)])
     }
 }

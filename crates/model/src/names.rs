@@ -49,6 +49,14 @@ pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>, conjunction: &str
     }
 }
 
+/// At most this many characters, and then `…` if there were more.
+pub fn shortened(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.into(),
+    }
+}
+
 /// `1 row` or `1,200 rows`.
 pub fn count(number: usize, noun: &str) -> String {
     let plural = if number == 1 { "" } else { "s" };
@@ -79,6 +87,7 @@ mod tests {
     fn lists_and_counts_read_as_english() {
         assert_eq!(list(["A", "B", "C"], "or"), "A, B or C");
         assert_eq!(list(["A"], "and"), "A");
+        assert_eq!([2, 3].map(|most| shortened("été", most)), ["ét…", "été"]);
         assert_eq!(count(1, "row"), "1 row");
         assert_eq!(count(1_002_003, "row"), "1,002,003 rows");
     }

@@ -1,5 +1,7 @@
 use std::{borrow::Cow, cmp::Ordering, fmt};
 
+use rowplay_model::names;
+
 use crate::{Date, Decimal, Timestamp, Type};
 
 /// One cell. Text is borrowed from its column where it can be. A float is always finite.
@@ -132,10 +134,7 @@ impl<'a> Value<'a> {
         const LONGEST: usize = 80;
         match self {
             Value::Null => "NULL".into(),
-            Value::Text(text) => match text.char_indices().nth(LONGEST) {
-                Some((end, _)) => format!("\"{}…\"", &text[..end]),
-                None => format!("\"{text}\""),
-            },
+            Value::Text(text) => format!("\"{}\"", names::shortened(text, LONGEST)),
             other => other.to_string(),
         }
     }

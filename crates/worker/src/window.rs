@@ -7,6 +7,7 @@ use rowplay_model::{
     Diagnostic, OutputRef,
     inspect::{Cell, ChangedRow},
     message::{Source, Window},
+    names,
     report::ColumnReport,
 };
 use rowplay_table::{Table, Value};
@@ -94,8 +95,7 @@ fn text(value: Value) -> Option<String> {
     Some(match value {
         Value::Null => return None,
         Value::Text(text) => {
-            let end = text.char_indices().nth(LONGEST).map(|(end, _)| end);
-            let shown = end.map_or(text.to_string(), |end| format!("{}…", &text[..end]));
+            let shown = names::shortened(&text, LONGEST);
             // A row is one line high, and must not hide that a value goes on.
             shown.replace("\r\n", "↵").replace(['\n', '\r'], "↵")
         }

@@ -1,11 +1,11 @@
 use rowplay_model::{
     Pipeline, Place, Setting,
-    form::{Control, Field, Group, Inputs, StepKind},
+    form::{Control, Inputs},
     message::Upload,
     report::{OutputReport, Report, StepReport},
 };
 
-use super::*;
+use super::{tests::kind, *};
 use crate::diagram::{self, Point, Scene};
 
 const STEPS: &str = r#"
@@ -37,17 +37,6 @@ from = ["A", "B"]
 "#;
 
 fn editor(text: &str) -> Editor {
-    let kind = |kind: &str, inputs, key: &str, control| StepKind {
-        kind: kind.into(),
-        title: kind.into(),
-        group: Group::Shape,
-        icon: String::new(),
-        help: String::new(),
-        known_as: Default::default(),
-        inputs,
-        fields: vec![Field::required(key, key, control, "")],
-        example: String::new(),
-    };
     let mut editor = Editor::default();
     editor.apply(Action::Ready(vec![
         kind("source", Inputs::None, "file", Control::File),

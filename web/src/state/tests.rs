@@ -26,7 +26,7 @@ kind = "pair"
 from = ["B", "A"]
 "#;
 
-fn kind(kind: &str, inputs: Inputs, key: &str, control: Control) -> StepKind {
+pub(super) fn kind(kind: &str, inputs: Inputs, key: &str, control: Control) -> StepKind {
     StepKind {
         kind: kind.into(),
         title: kind.into(),
@@ -35,7 +35,7 @@ fn kind(kind: &str, inputs: Inputs, key: &str, control: Control) -> StepKind {
         help: String::new(),
         known_as: Default::default(),
         inputs,
-        fields: vec![Field::optional(key, key, control, "")],
+        fields: vec![Field::required(key, key, control, "")],
         example: String::new(),
     }
 }

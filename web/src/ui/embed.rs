@@ -8,7 +8,10 @@ use rowplay_model::link;
 use wasm_bindgen::JsCast;
 use yew::prelude::*;
 
-use super::{canvas::Canvas, form::Inspector, panel::Panel, status::RunStatus, widgets::icon};
+use super::{
+    canvas::Canvas, explain::Tracer, form::Inspector, panel::Panel, status::RunStatus,
+    widgets::icon,
+};
 use crate::{browser::address, session::use_session, state::Action};
 
 #[component]
@@ -49,7 +52,7 @@ pub fn Embed() -> Html {
                     onclick={move |_| toggle.set(!is_open)}>{ "Settings" }</button>
                 <a {href} target="_blank" rel="noopener">{ "Open in Rowplay" }</a>
             </header>
-            <main><Canvas /><Panel /></main>
+            <main><Tracer><Canvas /><Panel /></Tracer></main>
             if is_open { <Inspector /> }
         </div>
     }

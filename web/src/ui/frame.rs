@@ -4,6 +4,7 @@ use yew::prelude::*;
 
 use super::{
     canvas::Canvas,
+    explain::Tracer,
     file_list::FileList,
     form::Inspector,
     palette::Palette,
@@ -57,7 +58,7 @@ pub fn Frame() -> Html {
             <GuidePane />
             <nav aria-label="Steps and files"><Palette /><FileList /></nav>
             <Splitter side={&splitter::STEPS} />
-            <main><Canvas /><Splitter side={&splitter::ROWS} /><Panel /></main>
+            <main><Tracer><Canvas /><Splitter side={&splitter::ROWS} /><Panel /></Tracer></main>
             <Splitter side={&splitter::FORM} />
             <Inspector />
             <footer class="panes">{ for PANES.map(button) }</footer>

@@ -163,7 +163,7 @@ fn port(workings: Vec<Working>, name: &str) -> Option<Working> {
 /// The main output's row for this input row.
 fn result_of(ran: &Ran, row: usize) -> Option<usize> {
     let (table, origins) = ran.outputs().first()?;
-    Some(*origins[0].forward(&[row as u32], table.len()).first()? as usize)
+    origins[0].first_ahead(row, table.len())
 }
 
 /// `of 800, 950 and 12 more`.

@@ -6,7 +6,7 @@ mod parser;
 mod sql;
 mod ssis;
 
-use rowplay_model::{Diagnostic, Dialect, Span};
+use rowplay_model::{Diagnostic, Dialect, Span, names};
 use rowplay_table::Value;
 
 pub use lexer::{TokenKind, called_lookups, quote_column, tokens};
@@ -160,9 +160,5 @@ pub(crate) fn quote_variable(dialect: Dialect, name: &str) -> String {
 pub(crate) fn excerpt(source: &str, span: &Span) -> String {
     const LONGEST: usize = 60;
     let lines: Vec<_> = source[span.clone()].lines().map(str::trim).collect();
-    let text = lines.join(" ");
-    match text.char_indices().nth(LONGEST) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text,
-    }
+    names::shortened(&lines.join(" "), LONGEST)
 }

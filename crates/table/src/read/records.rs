@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use csv::StringRecord;
 use memchr::{memchr, memchr_iter, memchr2, memchr3};
-use rowplay_model::Diagnostic;
+use rowplay_model::{Diagnostic, names};
 
 /// The delimiter of a file with one column: a byte that no UTF-8 text holds.
 pub const NO_DELIMITER: u8 = 0xFF;
@@ -106,11 +106,7 @@ impl<'a> Source<'a> {
 
     pub fn first_lines(mut self) -> Vec<String> {
         let lines = std::iter::from_fn(|| self.take_line()).take(20);
-        let cut = |line: &str| match line.char_indices().nth(500) {
-            Some((end, _)) => format!("{}…", &line[..end]),
-            None => line.to_owned(),
-        };
-        lines.map(cut).collect()
+        lines.map(|line| names::shortened(line, 500)).collect()
     }
 
     /// Moves past `length` bytes and the line end that follows them.

@@ -16,10 +16,10 @@ use rowplay_model::{
     report::StepState,
     trace::{Fate, RowRef, Sentence, Subject, Trace},
 };
-use yew::prelude::*;
+use yew::{html::ChildrenProps, prelude::*};
 
 use super::{
-    panel::use_answer,
+    panel::{Latest, use_answer},
     sentence,
     widgets::{icon, icon_button},
 };
@@ -52,16 +52,26 @@ impl Path {
 
 #[hook]
 pub fn use_path() -> Path {
-    let at = use_session().explained_row();
-    let trace = use_answer(at.clone().map(Question::Trace), as_trace);
-    Path(trace.value.filter(|_| at.is_some()))
+    let is_explained = use_session().explained_row().is_some();
+    Path(use_trace().value.filter(|_| is_explained))
 }
 
-fn as_trace(answer: Answer) -> Option<Trace> {
-    match answer {
+/// Asks for the current row's trace once, for the canvas and the explanation inside it.
+#[component]
+pub fn Tracer(props: &ChildrenProps) -> Html {
+    let question = use_session().explained_row().map(Question::Trace);
+    let context = use_answer(question, |answer| match answer {
         Answer::Trace(trace) => Some(trace),
         _ => None,
+    });
+    html! {
+        <ContextProvider<Latest<Trace>> {context}>{ props.children.clone() }</ContextProvider<Latest<Trace>>>
     }
+}
+
+#[hook]
+fn use_trace() -> Latest<Trace> {
+    use_context().expect("the canvas and the panel are inside a tracer")
 }
 
 #[derive(Properties, PartialEq)]
@@ -73,7 +83,7 @@ pub struct Props {
 #[component]
 pub fn Explanation(Props { at }: &Props) -> Html {
     let session = use_session();
-    let trace = use_answer(Question::Trace(at.clone()), as_trace);
+    let trace = use_trace();
     let name = session.explained_name();
     let asked = name
         .clone()

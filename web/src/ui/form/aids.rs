@@ -8,7 +8,11 @@ use rowplay_model::{
 };
 use yew::prelude::*;
 
-use crate::{session::Session, state::Status, ui::sentence};
+use crate::{
+    session::Session,
+    state::Status,
+    ui::{panel::use_answer, sentence},
+};
 
 #[derive(Clone, PartialEq)]
 pub enum Popup {
@@ -61,36 +65,16 @@ pub fn use_aids(session: Session) -> Aids {
         Some(Source::Output(output)) => session.current_row().map(|row| (output, row)),
         _ => None,
     };
-    let probed = use_state_eq(|| None::<Rc<Probed>>);
-    // One question at a time: a variable's value at a late row takes as long as the step did.
-    let is_waiting = use_state_eq(|| false);
-    // A worker that crashes answers nothing.
-    if session.status() == Status::Crashed {
-        is_waiting.set(false);
-    }
-    let asked = use_mut_ref(|| None);
-    let wanted = step.clone().map(|step| (step, row, session.results.job));
-    let (engine, keep, waits) = (session.engine.clone(), probed.setter(), is_waiting.setter());
-    use_effect_with((wanted, *is_waiting), move |(wanted, is_waiting)| {
-        if !is_waiting
-            && asked.replace(wanted.clone()) != *wanted
-            && let Some((step, row, _)) = wanted.clone()
-        {
-            waits.set(true);
-            engine.ask(Question::Probe { step, row }, move |answer| {
-                waits.set(false);
-                keep.set(match answer {
-                    Ok((Answer::Probe(probed), _)) => Some(Rc::new(probed)),
-                    _ => None,
-                });
-            });
-        }
+    let question = step.clone().map(|step| Question::Probe { step, row });
+    let probed = use_answer(question, |answer| match answer {
+        Answer::Probe(probed) => Some(probed),
+        _ => None,
     });
     let is_current =
         |it: &Rc<Probed>| Some(&it.step) == step.as_ref() && session.results.halted.is_none();
     Aids {
         functions: Rc::clone(&functions),
-        probed: Option::clone(&probed).filter(is_current),
+        probed: probed.value.filter(is_current),
         popup: use_state_eq(|| None),
     }
 }

@@ -10,7 +10,10 @@ use super::{
     prompt::Prompt,
     sheet::SheetEditor,
 };
-use crate::{browser, ui::widgets::Modal};
+use crate::{
+    browser,
+    ui::widgets::{Modal, ModalProps},
+};
 
 pub fn view(aids: &Aids) -> Option<Html> {
     let (title, content) = match Option::clone(&aids.popup)? {
@@ -27,16 +30,9 @@ pub fn view(aids: &Aids) -> Option<Html> {
     Some(html! { <Dialog {title} on_close={aids.closes()}>{ content }</Dialog> })
 }
 
-#[derive(Properties, PartialEq)]
-pub struct Props {
-    pub title: AttrValue,
-    pub on_close: Callback<Event>,
-    pub children: Html,
-}
-
 /// A modal that starts in its first field. What is pasted in it is not the page's to take.
 #[component]
-pub fn Dialog(props: &Props) -> Html {
+pub fn Dialog(props: &ModalProps) -> Html {
     let node = use_node_ref();
     use_effect_with(node.clone(), |node| {
         browser::focus(
@@ -46,7 +42,7 @@ pub fn Dialog(props: &Props) -> Html {
     });
     html! {
         <div class="popup" ref={node} onpaste={|event: Event| event.stop_propagation()}>
-            <Modal title={&props.title} on_close={&props.on_close}>{ props.children.clone() }</Modal>
+            <Modal ..props.clone() />
         </div>
     }
 }

@@ -11,6 +11,7 @@ use yew::prelude::*;
 use crate::session::use_session;
 
 /// The latest answer. An older one stays until the next arrives, so that nothing flickers.
+#[derive(Clone, PartialEq)]
 pub struct Latest<T> {
     pub value: Option<Rc<T>>,
     pub failure: Option<Diagnostic>,

@@ -11,7 +11,7 @@ mod rows;
 mod text;
 mod viewport;
 
-pub use answer::use_answer;
+pub use answer::{Latest, use_answer};
 use rowplay_model::names;
 use yew::prelude::*;
 

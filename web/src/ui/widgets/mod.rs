@@ -25,7 +25,7 @@ pub use id::use_id;
 pub use live::{Live, use_live};
 pub use markdown::Markdown;
 pub use menu::{Menu, menu_item};
-pub use modal::Modal;
+pub use modal::{Modal, Props as ModalProps};
 pub use select::{Select, options};
 pub use size::use_size;
 pub use text_box::TextBox;

@@ -4,7 +4,7 @@ use yew::prelude::*;
 use super::icon_button;
 use crate::browser;
 
-#[derive(Properties, PartialEq)]
+#[derive(Clone, Properties, PartialEq)]
 pub struct Props {
     pub title: AttrValue,
     pub on_close: Callback<Event>,
