@@ -47,8 +47,9 @@ pub enum Reply {
     /// The worker's first message: the kinds of step that it knows.
     Ready(Vec<StepKind>),
     Progress(u32, Progress),
-    /// The job with this id has run.
-    Finished(u32, Report),
+    /// The job with this id has run. The page is likely to ask for the same cells as last time,
+    /// so they come along, and are drawn in the same frame as the report.
+    Finished(u32, Report, Option<Box<(Question, Answer)>>),
     /// Follows `Finished`: the job's `[[checks]]` that do not hold.
     Checked(u32, Vec<Diagnostic>),
     Answer(u32, Result<Answer, Diagnostic>),

@@ -23,7 +23,7 @@ use rowplay_engine::{Outcome, Playground, Watcher, database::OpenDatabase, inspe
 use rowplay_model::{
     Diagnostic, OutputRef, Pipeline,
     inspect::Change,
-    message::{Answer, Job, Question, Reply, Request},
+    message::{Answer, Job, Question, Reply, Request, Source},
     report::Progress,
 };
 use rowplay_table::Clock;
@@ -75,6 +75,8 @@ struct Worker {
     /// Answers that take runs of their own. They wait for the job.
     answering: RefCell<VecDeque<Task>>,
     jobs: Rc<Jobs>,
+    /// The last question about the cells of a step's output. A table's may take long to find.
+    last_window: RefCell<Option<Question>>,
     /// A message to itself brings on the next slice, without the delay of a timer.
     alarm: MessageChannel,
 }
@@ -91,6 +93,7 @@ pub fn start(open: OpenDatabase) -> Result<(), JsValue> {
         running: RefCell::default(),
         answering: RefCell::default(),
         jobs,
+        last_window: RefCell::default(),
         alarm: MessageChannel::new()?,
     });
     let (woken, stopwatch) = (worker.clone(), host::stopwatch());
@@ -124,6 +127,13 @@ impl Worker {
             }
             Request::Stop => drop(self.running.take()),
             Request::Ask(number, question) => {
+                if let Question::Window {
+                    source: Source::Output(_),
+                    ..
+                } = question
+                {
+                    self.last_window.replace(Some(question.clone()));
+                }
                 let (worker, finished) = (self.clone(), self.jobs.finished.borrow().clone());
                 let mut task: Task = Box::pin(async move {
                     match worker.answer(&finished, question, &message).await {
@@ -186,16 +196,21 @@ impl Worker {
             Err(problem) => outcome.report.diagnostics.push(problem.clone()),
         }
         self.jobs.running.set(None);
-        host::send(&Reply::Finished(job.id, outcome.report.clone()), None);
         // After an error, every check would only repeat it.
         let pipeline = pipeline.ok();
         let to_check = pipeline.clone().filter(|_| !outcome.report.failed());
-        self.jobs.finished.replace(Rc::new(Finished {
+        let finished = Rc::new(Finished {
             job: job.id,
             pipeline,
             clock: request.clock.unread(),
             outcome,
-        }));
+        });
+        let (report, foreseen) = (
+            finished.outcome.report.clone(),
+            self.foresee(&finished).await,
+        );
+        host::send(&Reply::Finished(job.id, report, foreseen), None);
+        self.jobs.finished.replace(finished);
         let mut failed = Vec::new();
         if let Some(pipeline) = to_check {
             let request = rowplay_engine::Request {
@@ -205,6 +220,15 @@ impl Worker {
             failed = self.playground.verify(&pipeline, &request).await;
         }
         host::send(&Reply::Checked(job.id, failed), None);
+    }
+
+    async fn foresee(&self, finished: &Finished) -> Option<Box<(Question, Answer)>> {
+        let question = self.last_window.borrow().clone()?;
+        let (answer, _) = self
+            .answer(finished, question.clone(), &Array::new())
+            .await
+            .ok()?;
+        Some(Box::new((question, answer)))
     }
 
     async fn answer(

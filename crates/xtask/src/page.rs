@@ -21,7 +21,16 @@ const POLICY: [&str; 10] = [
     "form-action 'none'",
 ];
 
-/// Adds the Content-Security-Policy, the workers' addresses in their `folder`, and what starts the service worker.
+/// Lets the worker load beside the page's own wasm. The page takes it over, with any event that
+/// came too soon.
+const START_WORKER: &str = r#"
+const early = { worker: new Worker(document.querySelector("meta[name=rowplay-worker]").content) };
+early.worker.onmessage = early.worker.onerror = (event) => (early.missed ??= event);
+window.rowplayEarly = early;
+"#;
+
+/// Adds the Content-Security-Policy, the workers' addresses in their `folder`, and what starts
+/// the first of them and the service worker.
 pub fn finish(html: &str, folder: &str, release: &str) -> Result<String> {
     // A policy covers only what follows it, and the charset must come first.
     let (start, rest) = html
@@ -35,7 +44,7 @@ pub fn finish(html: &str, folder: &str, release: &str) -> Result<String> {
     let rest = format!(
         "{workers}\
          <meta name=\"rowplay-release\" content=\"{release}\">\n\
-         <script>{REGISTER}</script>{rest}"
+         <script>{START_WORKER}{REGISTER}</script>{rest}"
     );
     let policy = policy(&rest);
     Ok(format!(
@@ -97,7 +106,7 @@ mod tests {
         assert!(lines[1].starts_with(
             "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
         ));
-        let own = script_hash(REGISTER);
+        let own = script_hash(&[START_WORKER, REGISTER].concat());
         let scripts = format!("script-src 'self' 'wasm-unsafe-eval' '{own}' '{HASH}'\">");
         assert!(lines[1].ends_with(&scripts));
         assert_eq!(

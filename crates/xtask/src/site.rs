@@ -118,8 +118,9 @@ fn version_worker(dist: &Path) -> Result<String> {
 /// `error` event, so that the page does not wait for ever.
 fn loader(worker: &str) -> String {
     format!(
-        "importScripts(\"./{worker}.js\");\n\
-         wasm_bindgen({{ module_or_path: \"./{worker}_bg.wasm\" }}).catch(reportError);\n"
+        "const module_or_path = fetch(\"./{worker}_bg.wasm\");\n\
+         importScripts(\"./{worker}.js\");\n\
+         wasm_bindgen({{ module_or_path }}).catch(reportError);\n"
     )
 }
 

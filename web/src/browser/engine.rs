@@ -5,7 +5,7 @@ use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 use gloo::{
     events::{EventListener, EventListenerOptions},
     timers::callback::Timeout,
-    utils::{document, window},
+    utils::window,
 };
 use js_sys::Array;
 use rowplay_model::{
@@ -15,9 +15,9 @@ use rowplay_model::{
 };
 use wasm_bindgen::JsCast;
 use web_sys::{Blob, Event, MessageEvent, Worker};
-use yew::Callback;
+use yew::{Callback, platform::spawn_local};
 
-use super::files;
+use super::{files, launch};
 use crate::state::Action;
 
 /// How many milliseconds a busy worker has to listen to Stop, and to an edit. A new worker must
@@ -48,6 +48,8 @@ struct State {
     /// What is unfinished. A new worker is sent all of it.
     job: Option<Job>,
     questions: BTreeMap<u32, (Question, Asker)>,
+    /// The answer that came with the last run's report, and its question.
+    foreseen: Option<(Question, Answer)>,
     /// The last number given to a question or a ping.
     number: u32,
     /// The ping that the worker has yet to answer, and its deadline.
@@ -94,6 +96,10 @@ impl Engine {
     }
 
     pub fn ask(&self, question: Question, then: impl FnOnce(Answered) + 'static) {
+        let foreseen = (self.state.borrow_mut().foreseen).take_if(|(own, _)| *own == question);
+        if let Some((_, answer)) = foreseen {
+            return spawn_local(async { then(Ok((answer, None))) });
+        }
         let number = self.next_number();
         self.send(&Request::Ask(number, question.clone()));
         // Adding a step is an edit, and no edit waits behind a stuck run.
@@ -145,17 +151,13 @@ impl Engine {
             worker.terminate();
         }
         (state.is_ready, state.watchdog, state.done) = (false, None, None);
+        state.foreseen = None;
     }
 
     fn restart(&self) {
         self.end_worker();
-        // The build keeps each release's worker in a folder of its own, and names it here.
-        let meta = document().query_selector(match self.state.borrow().needs_sql {
-            true => "meta[name=rowplay-worker-sql]",
-            false => "meta[name=rowplay-worker]",
-        });
-        let script = meta.ok().flatten().and_then(|m| m.get_attribute("content"));
-        let Some(worker) = script.and_then(|script| Worker::new(&script).ok()) else {
+        let needs_sql = self.state.borrow().needs_sql;
+        let Some(worker) = launch::worker(needs_sql) else {
             return self.crashed();
         };
         let engine = self.clone();
@@ -204,7 +206,10 @@ impl Engine {
                 }
             }
             Reply::Progress(id, progress) => self.note_progress(id, progress),
-            Reply::Finished(id, report) => self.dispatch.emit(Action::Finished(id, report)),
+            Reply::Finished(id, report, foreseen) => {
+                self.state.borrow_mut().foreseen = foreseen.map(|it| *it);
+                self.dispatch.emit(Action::Finished(id, report));
+            }
             Reply::Checked(id, failed) => {
                 self.state.borrow_mut().finish(id);
                 self.dispatch.emit(Action::Checked(id, failed));

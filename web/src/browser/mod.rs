@@ -7,6 +7,7 @@ pub mod examiner;
 pub mod files;
 pub mod gallery;
 pub mod keeper;
+mod launch;
 pub mod pipeline_file;
 pub mod progress;
 pub mod store;

@@ -54,12 +54,13 @@ pub fn App() -> Html {
     }
 }
 
-/// Sends each new job to the worker, and tells it of Stop.
+/// Sends each new job to the worker, and tells it of Stop. An effect would wait until the whole
+/// page is drawn, and this way the worker runs meanwhile.
 #[hook]
 fn use_runs(session: Session) {
     let is_stopped = session.status() == Status::Stopped;
     let last_work = use_mut_ref(|| 0);
-    use_effect_with((session.job, is_stopped), move |_| {
+    use_memo((session.job, is_stopped), move |_| {
         let mut pause = None;
         let has_just_opened = last_work.replace(session.work.id) != session.work.id;
         if has_just_opened && let Some(reason) = crashes::reason_to_hold(&session.work) {
@@ -73,6 +74,6 @@ fn use_runs(session: Session) {
         } else {
             session.engine.run(session.to_job());
         }
-        move || drop(pause)
+        pause
     });
 }
