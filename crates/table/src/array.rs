@@ -379,6 +379,7 @@ impl ArrayBuilder {
     pub fn extend(&mut self, more: &Array) -> Result<(), String> {
         let len = self.array.len();
         match (self.ty, &mut self.array.values, &more.values) {
+            (_, Values::Null(len), Values::Null(more)) => *len += more,
             (_, Values::Integer(values), Values::Integer(more)) => values.extend(more),
             (_, Values::Date(values), Values::Date(more)) => values.extend(more),
             (Type::DECIMAL, Values::Decimal(values), Values::Decimal(more)) => values.extend(more),

@@ -1,59 +1,9 @@
 use std::{cell::OnceCell, iter, rc::Rc};
 
 use crate::{
-    Array, ArrayBuilder, Type, Value,
+    Array, ArrayBuilder, RowIndex, Type, Value,
     memory::{self, Charge},
 };
-
-/// For each row of a result, the row of a source that it comes from, or [`RowIndex::ABSENT`].
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct RowIndex(Rc<(Vec<u32>, Charge)>);
-
-impl RowIndex {
-    /// Stands for no row, as on the unmatched side of an outer join.
-    pub const ABSENT: u32 = u32::MAX;
-
-    pub fn as_slice(&self) -> &[u32] {
-        &self.0.0
-    }
-
-    pub fn len(&self) -> usize {
-        self.as_slice().len()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.as_slice().is_empty()
-    }
-
-    pub fn get(&self, row: usize) -> Option<usize> {
-        let source = self.as_slice()[row];
-        (source != Self::ABSENT).then_some(source as usize)
-    }
-
-    /// Where this index leads when the rows that it names were themselves picked by `earlier`.
-    pub fn through(&self, earlier: &RowIndex) -> RowIndex {
-        let source = |row: &u32| {
-            *earlier
-                .as_slice()
-                .get(*row as usize)
-                .unwrap_or(&Self::ABSENT)
-        };
-        self.as_slice().iter().map(source).collect()
-    }
-}
-
-impl From<Vec<u32>> for RowIndex {
-    fn from(rows: Vec<u32>) -> RowIndex {
-        let charge = Charge::new(size_of_val(&rows[..]));
-        RowIndex(Rc::new((rows, charge)))
-    }
-}
-
-impl FromIterator<u32> for RowIndex {
-    fn from_iter<I: IntoIterator<Item = u32>>(rows: I) -> RowIndex {
-        Vec::from_iter(rows).into()
-    }
-}
 
 /// An immutable column, cheap to clone.
 #[derive(Clone, Debug)]
@@ -141,8 +91,8 @@ impl Column {
         if !memory::can_spare(bytes) {
             return None;
         }
-        let through = |index: RowIndex, (_, earlier)| index.through(earlier);
-        let array = stored.gather(sources.skip(1).fold(index.clone(), through).as_slice());
+        let earlier = sources.skip(1).map(|(_, earlier)| earlier.clone());
+        let array = stored.gather(index.through(earlier.collect()).as_slice());
         let charge = Charge::new(array.size());
         Some(&gathered.get_or_init(|| (array, charge)).0)
     }

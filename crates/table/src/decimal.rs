@@ -182,6 +182,12 @@ impl Decimal {
     /// Keeps the larger scale.
     #[inline(always)]
     pub fn checked_add(self, other: Decimal) -> Option<Decimal> {
+        if let Some((a, b)) = self.short_units_beside(other)
+            && let Some(sum) = a.checked_add(b)
+        {
+            let units = sum.into();
+            return Some(Decimal { units, ..self });
+        }
         let scale = self.scale.max(other.scale);
         match (self.units_at(scale), other.units_at(scale)) {
             (Some(a), Some(b)) => Decimal::new(a.checked_add(b)?, scale),
@@ -234,6 +240,16 @@ impl Decimal {
 
     fn rounded_scale(self, other: Decimal) -> u8 {
         Self::ROUNDED_PLACES.max(self.scale).max(other.scale)
+    }
+
+    /// The units of both, in the usual case: they have one scale, and fit in 64 bits.
+    #[inline(always)]
+    fn short_units_beside(self, other: Decimal) -> Option<(i64, i64)> {
+        let (a, b) = (
+            self.units().try_into().ok()?,
+            other.units().try_into().ok()?,
+        );
+        (self.scale == other.scale).then_some((a, b))
     }
 
     /// The units at a scale no smaller than this one's.
@@ -321,6 +337,9 @@ impl Neg for Decimal {
 impl Ord for Decimal {
     #[inline(always)]
     fn cmp(&self, other: &Decimal) -> Ordering {
+        if let Some((a, b)) = self.short_units_beside(*other) {
+            return a.cmp(&b);
+        }
         let scale = self.scale.max(other.scale);
         match (self.units_at(scale), other.units_at(scale)) {
             (Some(a), Some(b)) => a.cmp(&b),

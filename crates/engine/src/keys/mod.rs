@@ -1,22 +1,25 @@
 //! Finding the rows that have equal keys.
 
-mod hash;
+mod print;
 
 use std::{cell::OnceCell, ops::Range};
 
-pub use hash::{Numbers, hash};
 use hashbrown::HashTable;
-use rowplay_table::{
-    Array, BATCH_ROWS, Column, HEAD_BYTES, RowIndex, Table, Type, Value, Values, in_batches,
-};
+use print::Print;
+pub use print::{Numbers, hash};
+use rowplay_table::{Column, RowIndex, Table, Type, Value, in_batches};
 
 const ABSENT: u32 = RowIndex::ABSENT;
+/// How many prints are kept, at 16 bytes each. Later groups are told apart by their values.
+const MOST_PRINTS: usize = 1 << 21;
 
 /// A table's rows, grouped by the values of some columns. NULL equals NULL here, numbers compare
 /// by value whatever their types, and groups are numbered in order of first appearance.
 pub struct Groups {
     keys: Vec<Column>,
     types: Vec<Type>,
+    /// For each key, its print in each group.
+    prints: Vec<Vec<Print>>,
     exact: Index,
     /// Made when a float is first sought among other numbers, or the reverse.
     rounded: OnceCell<Index>,
@@ -32,15 +35,15 @@ struct Index(HashTable<(u32, u32)>);
 
 impl Index {
     #[inline(always)]
-    fn find(&self, hash: u32, is_it: impl Fn(u32) -> bool) -> Option<u32> {
-        let matches = |&(own, group): &(u32, u32)| own == hash && is_it(group);
-        Some(self.0.find(Index::spread(hash), matches)?.1)
+    fn find(&self, hash: u64, is_it: impl Fn(u32) -> bool) -> Option<u32> {
+        let matches = |&(own, group): &(u32, u32)| own == hash as u32 && is_it(group);
+        Some(self.0.find(Index::spread(hash as u32), matches)?.1)
     }
 
-    fn add(&mut self, hash: u32, group: u32) {
-        let rehash = |(hash, _): &(u32, u32)| Index::spread(*hash);
-        self.0
-            .insert_unique(Index::spread(hash), (hash, group), rehash);
+    fn add(&mut self, hash: u64, group: u32) {
+        let spread = |(hash, _): &(u32, u32)| Index::spread(*hash);
+        let entry = (hash as u32, group);
+        self.0.insert_unique(spread(&entry), entry, spread);
     }
 
     /// The table takes bits from both ends of a hash.
@@ -50,11 +53,34 @@ impl Index {
     }
 }
 
+/// Some rows' keys.
+struct Batch {
+    /// For each key, its print in each row.
+    prints: Vec<Vec<Print>>,
+    hashes: Vec<u64>,
+}
+
+impl Batch {
+    #[inline(never)]
+    fn new(keys: &[Column], rows: Range<usize>, numbers: Numbers) -> Batch {
+        let prints = |key| Print::of_rows(key, rows.clone(), numbers);
+        let prints: Vec<_> = keys.iter().map(prints).collect();
+        let mut hashes = vec![0; rows.len()];
+        for prints in &prints {
+            for (hash, print) in hashes.iter_mut().zip(prints) {
+                *hash = print.after(*hash);
+            }
+        }
+        Batch { prints, hashes }
+    }
+}
+
 impl Groups {
     pub fn new(table: &Table, keys: &[usize]) -> Groups {
         let mut groups = Groups {
             keys: table.columns_at(keys),
             types: keys.iter().map(|key| table.schema()[*key].ty).collect(),
+            prints: vec![Vec::new(); keys.len()],
             exact: Index::default(),
             rounded: OnceCell::new(),
             of_row: Vec::with_capacity(table.len()),
@@ -65,17 +91,25 @@ impl Groups {
     }
 
     fn add(&mut self, rows: Range<usize>) {
-        let hashes = hash::of_rows(&self.keys, rows.clone(), Numbers::Exact);
-        let mut found = self.find_most(&self.exact, &self.keys, rows.clone(), &hashes);
-        for ((row, group), hash) in rows.zip(&mut found).zip(hashes) {
-            if *group == ABSENT {
-                let key = self.keys.iter().map(|key| key.scan(row));
-                *group = self.find_in(&self.exact, hash, key).unwrap_or_else(|| {
-                    self.exact.add(hash, self.firsts.len() as u32);
-                    self.firsts.push(row as u32);
-                    self.firsts.len() as u32 - 1
-                });
-            }
+        let batch = Batch::new(&self.keys, rows.clone(), Numbers::Exact);
+        let mut found = self.find_most(&batch);
+        let unknown = found
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, it)| **it == ABSENT);
+        for (at, group) in unknown {
+            let (row, hash) = (rows.start + at, batch.hashes[at]);
+            let key = self.keys.iter().map(|key| key.scan(row));
+            *group = self.find_in(&self.exact, hash, key).unwrap_or_else(|| {
+                if self.len() * self.keys.len() < MOST_PRINTS {
+                    for (own, prints) in self.prints.iter_mut().zip(&batch.prints) {
+                        own.push(prints[at]);
+                    }
+                }
+                self.exact.add(hash, self.len() as u32);
+                self.firsts.push(row as u32);
+                self.len() as u32 - 1
+            });
         }
         self.of_row.extend(found);
     }
@@ -87,7 +121,7 @@ impl Groups {
     /// The group with this key.
     pub fn find<'a>(&self, key: impl Iterator<Item = Value<'a>> + Clone) -> Option<usize> {
         let (index, numbers) = self.index_for(key.clone().map(|value| value.ty()));
-        let group = self.find_in(index, hash(key.clone(), numbers) as u32, key);
+        let group = self.find_in(index, hash(key.clone(), numbers), key);
         group.map(|group| group as usize)
     }
 
@@ -96,16 +130,16 @@ impl Groups {
         let (index, numbers) = self.index_for(keys.iter().map(|key| table.schema()[*key].ty));
         let (keys, mut all) = (table.columns_at(keys), Vec::with_capacity(table.len()));
         in_batches(table.len(), |rows| {
-            let hashes = hash::of_rows(&keys, rows.clone(), numbers);
-            let found = self.find_most(index, &keys, rows.clone(), &hashes);
-            all.extend(
-                rows.zip(found)
-                    .zip(hashes)
-                    .map(|((row, group), hash)| match group {
-                        ABSENT => self.find_in(index, hash, keys.iter().map(|key| key.scan(row))),
-                        _ => Some(group),
-                    }),
-            );
+            let batch = Batch::new(&keys, rows.clone(), numbers);
+            let found = match numbers {
+                Numbers::Exact => self.find_most(&batch),
+                Numbers::Rounded => vec![ABSENT; rows.len()],
+            };
+            let settle = |((row, group), hash)| match group {
+                ABSENT => self.find_in(index, hash, keys.iter().map(|key| key.scan(row))),
+                _ => Some(group),
+            };
+            all.extend(rows.zip(found).zip(batch.hashes).map(settle));
         });
         all
     }
@@ -122,7 +156,7 @@ impl Groups {
             let mut index = Index::default();
             for (group, first) in (0..).zip(&self.firsts) {
                 let key = self.keys.iter().map(|key| key.scan(*first as usize));
-                index.add(hash(key, Numbers::Rounded) as u32, group);
+                index.add(hash(key, Numbers::Rounded), group);
             }
             index
         });
@@ -132,7 +166,7 @@ impl Groups {
     fn find_in<'a>(
         &self,
         index: &Index,
-        hash: u32,
+        hash: u64,
         key: impl Iterator<Item = Value<'a>> + Clone,
     ) -> Option<u32> {
         index.find(hash, |group| {
@@ -142,60 +176,20 @@ impl Groups {
         })
     }
 
-    /// The quick way to a batch's groups: guess by the hash alone, and check a column at a time.
-    /// A row that is left `ABSENT` may yet have a group.
+    /// The quick way to a batch's groups: guess by the hash alone, and confirm by the prints. A
+    /// row that is left `ABSENT` may yet have a group.
     #[inline(never)]
-    fn find_most(
-        &self,
-        index: &Index,
-        keys: &[Column],
-        rows: Range<usize>,
-        hashes: &[u32; BATCH_ROWS],
-    ) -> Vec<u32> {
-        let guess = |hash: &u32| index.find(*hash, |_| true).unwrap_or(ABSENT);
-        let mut groups: Vec<_> = hashes[..rows.len()].iter().map(guess).collect();
-        for (own, other) in self.keys.iter().zip(keys) {
-            let (groups, rows) = (&mut groups[..], rows.clone());
-            let arrays = own.array().zip(other.array());
-            match arrays.map(|(own, other)| (own.values(), other.values())) {
-                Some((Values::Integer(own), Values::Integer(other))) => {
-                    self.confirm(groups, rows.clone(), |a, b| own[a] == other[b]);
+    fn find_most(&self, batch: &Batch) -> Vec<u32> {
+        let guess = |hash: &u64| self.exact.find(*hash, |_| true).unwrap_or(ABSENT);
+        let mut groups: Vec<_> = batch.hashes.iter().map(guess).collect();
+        for (own, prints) in self.prints.iter().zip(&batch.prints) {
+            for (group, print) in groups.iter_mut().zip(prints) {
+                if own.get(*group as usize) != Some(print) || !print.is_proof() {
+                    *group = ABSENT;
                 }
-                Some((Values::Text(own), Values::Text(other))) => {
-                    self.confirm(groups, rows.clone(), |a, b| {
-                        let len = own.len_of(a);
-                        len == other.len_of(b)
-                            && own.head(a) == other.head(b)
-                            && (len <= HEAD_BYTES || own.get(a) == other.get(b))
-                    });
-                }
-                _ => {
-                    self.confirm(groups, rows, |a, b| same(&own.scan(a), &other.scan(b)));
-                    continue;
-                }
-            }
-            let has_nulls = |(own, other): &(&Array, &Array)| own.has_nulls() || other.has_nulls();
-            if let Some((own, other)) = arrays.filter(has_nulls) {
-                self.confirm(groups, rows, |a, b| own.is_null(a) == other.is_null(b));
             }
         }
         groups
-    }
-
-    /// Takes back each guess for which the group's first row and the row are not the same.
-    #[inline(never)]
-    fn confirm(
-        &self,
-        guesses: &mut [u32],
-        rows: Range<usize>,
-        is_same: impl Fn(usize, usize) -> bool,
-    ) {
-        for (group, row) in guesses.iter_mut().zip(rows) {
-            let first = self.firsts.get(*group as usize);
-            if first.is_some_and(|first| !is_same(*first as usize, row)) {
-                *group = ABSENT;
-            }
-        }
     }
 
     /// Cuts a list of rows wherever the group changes.
@@ -257,13 +251,15 @@ mod tests {
 
     use proptest::{prelude::*, sample::select, test_runner::RngSeed};
 
+    use rowplay_table::BATCH_ROWS;
+
     use super::*;
     use crate::inspect::table_of;
 
     const NUMBERS: &str = "-?[0-2]|900719925474099[2-4]";
     /// Some of these are one float.
     const LONG: &str = "900719925474099[2-5]";
-    const TEXTS: &str = "(a{7}|a{15}|a{31})?[aé\\x00]{0,2}";
+    const TEXTS: &str = "(a{7}|a{14}|a{31})?[aé\\x00]{0,2}";
     const KINDS: [(Type, Type, &str); 9] = [
         (Type::Integer, Type::Integer, NUMBERS),
         (Type::Integer, Type::DECIMAL, NUMBERS),

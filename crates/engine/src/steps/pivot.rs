@@ -227,11 +227,9 @@ South,,80
             });
             pairs.push((row as u32, output));
         }
-        let kept = RowIndex::from(kept);
         let filled = cells.into_iter().map(|cells| {
-            input
-                .column(self.value_column)
-                .take(&kept.through(&cells.into()))
+            let rows: RowIndex = kept.iter().map(|group| cells[*group as usize]).collect();
+            input.column(self.value_column).take(&rows)
         });
         let mut rows = Rows::picked(input, firsts)
             .keeping(self.group_by.iter().copied())

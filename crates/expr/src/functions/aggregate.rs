@@ -183,10 +183,11 @@ impl<'a> Groups<'a> {
     ) -> Vec<Outcome<'a>> {
         let mut states = vec![State::default(); self.count];
         let array = self.values.array();
+        let nullable = array.filter(|array| array.has_nulls());
         in_batches(self.group_of_row.len(), |rows| {
             let groups = self.group_of_row[rows.clone()].iter();
             let groups = rows.zip(groups.map(|group| *group as usize));
-            let groups = groups.filter(|(row, _)| !array.is_some_and(|it| it.is_null(*row)));
+            let groups = groups.filter(|(row, _)| !nullable.is_some_and(|it| it.is_null(*row)));
             // Each of the first arms gets a copy of `step` that is made for its type.
             match array.map(Array::values) {
                 Some(Values::Integer(integers)) => {
