@@ -20,7 +20,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         run: None,
         variables: &[],
     };
-    let playground = Playground::new(rowplay_sql::open, rowplay_fuzz::hasty_stopwatch());
+    let playground = Playground::new(rowplay_sql::DRIVERS, rowplay_fuzz::hasty_stopwatch());
     let outcome = block_on(playground.run(&pipeline, &request));
     for fix in outcome.report.diagnostics.iter().flat_map(|it| &it.fixes) {
         let _ = pipeline.edited(fix.edits.clone());

@@ -138,3 +138,21 @@ test("two Rowplays on one origin leave each other alone", async ({
   await outer.page.goto(`${host.address}next/`);
   await reloadInto(outer, 2);
 });
+
+test("an engine that could not be fetched is fetched again on Run", async ({
+  host,
+  visit,
+}) => {
+  const files = release(1);
+  const [loader] = [...files.keys()].filter((name) =>
+    name.endsWith("/rowplay-worker_loader.js"),
+  );
+  // This fails before the page's own code has started to listen.
+  host.publish("", new Map([...files, [loader, "throw new Error('cut off')"]]));
+  const app = await visit(host.address);
+  await expect(app.status).toHaveText("Crashed");
+  await expect(app.notice).toContainText("could not be loaded");
+  host.publish("", files);
+  await app.button("Run").click();
+  await app.ran();
+});

@@ -17,6 +17,13 @@ async function getStuck(app: Rowplay): Promise<void> {
   await expect(app.button("Stop")).toBeVisible();
 }
 
+const LIGHT = "rowplay-worker_loader.js";
+const FULL = "rowplay-worker-full_loader.js";
+
+function workers(app: Rowplay): (string | undefined)[] {
+  return app.page.workers().map((it) => it.url().split("/").pop());
+}
+
 /** How many runs local storage has down as crashed or unfinished. */
 function runMarks(app: Rowplay): Promise<number> {
   return app.page.evaluate(
@@ -27,15 +34,30 @@ function runMarks(app: Rowplay): Promise<number> {
 test("SQL is fetched only when a pipeline needs a database", async ({
   app,
 }) => {
-  const workers = () =>
-    app.page.workers().map((it) => it.url().split("/").pop());
-  expect(workers()).toEqual(["rowplay-worker_loader.js"]);
+  expect(workers(app)).toEqual([LIGHT]);
   await app.lesson("Run the SQL held in a column", "Query");
   await app.expectRows(
     "ENAME",
     ..."KING CLARK MILLER SCOTT FORD JONES ADAMS SMITH".split(" "),
   );
-  await expect.poll(workers).toEqual(["rowplay-worker-sql_loader.js"]);
+  await expect.poll(() => workers(app)).toEqual([FULL]);
+});
+
+test("old encodings are fetched only when a file is in one", async ({
+  app,
+}) => {
+  const text = "Name,Price\nZoë,£5\n";
+  await app.upload("new.csv", `\ufeff${text}`);
+  await app.expectRows("Name", "Zoë");
+  expect(workers(app)).toEqual([LIGHT]);
+  await app.upload(
+    "old.csv",
+    Buffer.from(text.replace("Zoë", "José"), "latin1"),
+  );
+  await app.expectRows("Name", "José");
+  await expect.poll(() => workers(app)).toEqual([FULL]);
+  await app.step("new").click();
+  await app.expectRows("Name", "Zoë");
 });
 
 test("Stop ends a statement that never would, and the uploads survive", async ({

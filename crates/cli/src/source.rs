@@ -67,7 +67,7 @@ impl<'a> Source<'a> {
         let stopwatch = Rc::new(move || started.elapsed().as_secs_f64() * 1000.0);
         Ok(Source {
             pipeline,
-            playground: Playground::new(rowplay_sql::open, stopwatch)
+            playground: Playground::new(rowplay_sql::DRIVERS, stopwatch)
                 .watched_by(Rc::new(Bar::default())),
             inputs,
             folder,

@@ -40,7 +40,7 @@ mod verify;
 pub use lineage::Origin;
 pub use load::Files;
 pub use outcome::Outcome;
-pub use playground::{Playground, Request, Watcher, block_on};
+pub use playground::{Drivers, Playground, Request, Watcher, block_on};
 pub use probe::functions;
 pub use sql_help::sql_functions;
 pub use steps::{catalog, terms};

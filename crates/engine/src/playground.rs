@@ -17,16 +17,23 @@ use crate::{
     check::QueryCache,
     database::{OpenDatabase, Stopwatch},
     graph::{Graph, Node},
-    load::{self, DatabaseCache, Databases, FileCache, FileLoader, Settings},
+    load::{self, DatabaseCache, Databases, FileCache, FileLoader, ReadFile, Settings},
     options::Options,
     pass::{Pass, StepCache},
     run::pause,
     trace::Wiring,
 };
 
+/// The parts that are large enough for a host to load late.
+#[derive(Clone, Copy)]
+pub struct Drivers {
+    pub open_database: OpenDatabase,
+    pub read_file: ReadFile,
+}
+
 /// Runs pipelines, and keeps what the next run may be able to use again.
 pub struct Playground {
-    open: OpenDatabase,
+    drivers: Drivers,
     stopwatch: Stopwatch,
     watcher: Rc<dyn Watcher>,
     files: FileCache,
@@ -62,9 +69,9 @@ pub struct Request<'a> {
 const MAX_RUNS: usize = 1000;
 
 impl Playground {
-    pub fn new(open: OpenDatabase, stopwatch: Stopwatch) -> Playground {
+    pub fn new(drivers: Drivers, stopwatch: Stopwatch) -> Playground {
         Playground {
-            open,
+            drivers,
             stopwatch,
             watcher: Rc::new(()),
             files: FileCache::default(),
@@ -80,7 +87,7 @@ impl Playground {
 
     /// Another playground, which has kept nothing.
     pub(crate) fn empty(&self) -> Playground {
-        Playground::new(self.open, self.stopwatch.clone())
+        Playground::new(self.drivers, self.stopwatch.clone())
     }
 
     /// The outcome of the last run, or of the first that fails.
@@ -160,6 +167,7 @@ impl Playground {
         let mut diagnostics = load::validate(pipeline);
         let settings = &Settings::new(pipeline, request, run, &mut diagnostics);
         let files = &FileLoader {
+            read: self.drivers.read_file,
             pipeline,
             settings,
             given: request.files,
@@ -168,7 +176,7 @@ impl Playground {
             used: RefCell::new(previous.used.clone()),
         };
         let databases = Databases {
-            open: self.open,
+            open: self.drivers.open_database,
             stopwatch: &self.stopwatch,
             cache: &self.databases,
             settings,

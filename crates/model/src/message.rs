@@ -54,8 +54,8 @@ pub enum Reply {
     Checked(u32, Vec<Diagnostic>),
     Answer(u32, Result<Answer, Diagnostic>),
     Pong(u32),
-    /// The worker has no SQL, and what it says from here on is void.
-    NeedsSql,
+    /// The light worker cannot do this, and what it says from here on is void.
+    NeedsFull,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -23,10 +23,19 @@ mod run;
 mod store;
 mod typed;
 
-use rowplay_engine::database::{Database, Stopwatch};
+use rowplay_engine::{
+    Drivers,
+    database::{Database, Stopwatch},
+};
 use rowplay_model::Diagnostic;
 
 type Result<T, E = Diagnostic> = std::result::Result<T, E>;
+
+/// For a playground that has databases, and reads every kind of file.
+pub const DRIVERS: Drivers = Drivers {
+    open_database: open,
+    read_file: rowplay_table::read::read,
+};
 
 /// Opens an empty database, whose statements stop after 20 seconds by `stopwatch`.
 pub fn open(stopwatch: Stopwatch) -> Result<Box<dyn Database>> {

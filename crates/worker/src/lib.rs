@@ -19,7 +19,7 @@ use std::{
 };
 
 use js_sys::Array;
-use rowplay_engine::{Outcome, Playground, Watcher, database::OpenDatabase, inspect};
+use rowplay_engine::{Drivers, Outcome, Playground, Watcher, inspect};
 use rowplay_model::{
     Diagnostic, OutputRef, Pipeline,
     inspect::Change,
@@ -68,7 +68,7 @@ impl Watcher for Jobs {
 }
 
 struct Worker {
-    open: OpenDatabase,
+    drivers: Drivers,
     playground: Playground,
     uploads: RefCell<Uploads>,
     running: RefCell<Option<Task>>,
@@ -82,12 +82,12 @@ struct Worker {
 }
 
 /// Listens to the page from now on.
-pub fn start(open: OpenDatabase) -> Result<(), JsValue> {
+pub fn start(drivers: Drivers) -> Result<(), JsValue> {
     console_error_panic_hook::set_once();
-    let playground = Playground::new(open, Rc::new(host::stopwatch()));
+    let playground = Playground::new(drivers, Rc::new(host::stopwatch()));
     let jobs = Rc::new(Jobs::default());
     let worker = Rc::new(Worker {
-        open,
+        drivers,
         playground: playground.watched_by(jobs.clone()),
         uploads: RefCell::default(),
         running: RefCell::default(),
@@ -109,9 +109,10 @@ pub fn start(open: OpenDatabase) -> Result<(), JsValue> {
     Ok(())
 }
 
-/// Has the page start again with the worker that has SQL.
-pub fn ask_for_sql() {
-    host::send(&Reply::NeedsSql, None);
+/// Has the page start again with the full worker. Nobody will see the error.
+pub fn give_way<T>() -> Result<T, Diagnostic> {
+    host::send(&Reply::NeedsFull, None);
+    Err("this needs the full worker".into())
 }
 
 impl Worker {
@@ -243,7 +244,7 @@ impl Worker {
                 let files = files.iter().map(JsCast::unchecked_into);
                 let uploads = Uploads::default().renewed(uploads.iter().zip(files));
                 (
-                    Answer::Teach(teach::carry_out(self.open, task, &uploads)?),
+                    Answer::Teach(teach::carry_out(self.drivers, task, &uploads)?),
                     None,
                 )
             }

@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use rowplay_engine::{Playground, Request, block_on, database::OpenDatabase, expected_rows};
+use rowplay_engine::{Drivers, Playground, Request, block_on, expected_rows};
 use rowplay_model::{
     Diagnostic, Pipeline,
     teach::{Done, Exercise, Task},
@@ -11,9 +11,9 @@ use rowplay_model::{
 
 use crate::{host, uploads::Uploads};
 
-pub fn carry_out(open: OpenDatabase, task: Task, uploads: &Uploads) -> Result<Done, Diagnostic> {
+pub fn carry_out(drivers: Drivers, task: Task, uploads: &Uploads) -> Result<Done, Diagnostic> {
     // Nothing that one learner's run leaves is of use to the next.
-    let playground = Playground::new(open, Rc::new(host::stopwatch()));
+    let playground = Playground::new(drivers, Rc::new(host::stopwatch()));
     let request = Request {
         files: uploads,
         clock: host::clock(),

@@ -9,6 +9,7 @@ mod offline;
 mod page;
 mod shell;
 mod site;
+mod styles;
 mod test;
 mod tools;
 

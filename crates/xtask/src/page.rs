@@ -25,7 +25,10 @@ const POLICY: [&str; 10] = [
 /// came too soon.
 const START_WORKER: &str = r#"
 const early = { worker: new Worker(document.querySelector("meta[name=rowplay-worker]").content) };
-early.worker.onmessage = early.worker.onerror = (event) => (early.missed ??= event);
+early.worker.onmessage = early.worker.onerror = (event) => {
+  event.preventDefault();
+  early.missed ??= event;
+};
 window.rowplayEarly = early;
 "#;
 
@@ -113,7 +116,7 @@ mod tests {
             lines[2..5],
             [
                 "<meta name=\"rowplay-worker\" content=\"worker-1/rowplay-worker_loader.js\">",
-                "<meta name=\"rowplay-worker-sql\" content=\"worker-1/rowplay-worker-sql_loader.js\">",
+                "<meta name=\"rowplay-worker-full\" content=\"worker-1/rowplay-worker-full_loader.js\">",
                 "<meta name=\"rowplay-release\" content=\"r1\">"
             ]
         );

@@ -8,10 +8,10 @@ use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
 use crate::shell::{Run, Shell, cargo_home};
-use crate::{announce, gallery, offline, page, root, tools};
+use crate::{announce, gallery, offline, page, root, styles, tools};
 
-/// The worker without SQL, and the one with. Their files' names start with these.
-pub const WORKERS: [&str; 2] = ["rowplay-worker", "rowplay-worker-sql"];
+/// The light worker and the full one. Their files' names start with these.
+pub const WORKERS: [&str; 2] = ["rowplay-worker", "rowplay-worker-full"];
 
 /// Leaves out the parts of SQLite that no compiled statement can reach. Its memory statistics
 /// must stay, since the limit on its heap depends on them.
@@ -54,9 +54,10 @@ pub fn build(mut shell: Shell, profile: Profile) -> Result<()> {
 
     let index = dist().join("index.html");
     let worker = version_worker(&dist()).context("cannot put the worker in its folder")?;
+    let html = styles::join(&fs::read_to_string(&index)?, &dist())?;
     gallery::write(&root().join("static"), &dist())?;
     let release = offline::write_service_worker(&dist())?;
-    let html = page::finish(&fs::read_to_string(&index)?, &worker, &release)?;
+    let html = page::finish(&html, &worker, &release)?;
     fs::write(&index, html)?;
     announce(&format!("The site is in {}", dist().display()));
     Ok(())
@@ -138,13 +139,13 @@ mod tests {
         let dist = dist.path();
         fs::write(dist.join("index.html"), page).unwrap();
         fs::write(dist.join("rowplay-worker_bg.wasm"), "light").unwrap();
-        fs::write(dist.join("rowplay-worker-sql_bg.wasm"), wasm).unwrap();
+        fs::write(dist.join("rowplay-worker-full_bg.wasm"), wasm).unwrap();
 
         let address = version_worker(dist).unwrap();
         let moved = |name| fs::read_to_string(dist.join(&address).join(name)).unwrap();
-        assert_eq!(moved("rowplay-worker-sql_bg.wasm"), wasm);
+        assert_eq!(moved("rowplay-worker-full_bg.wasm"), wasm);
         assert!(moved("rowplay-worker_loader.js").contains("./rowplay-worker_bg.wasm"));
-        assert!(moved("rowplay-worker-sql_loader.js").contains("./rowplay-worker-sql_bg.wasm"));
+        assert!(moved("rowplay-worker-full_loader.js").contains("./rowplay-worker-full_bg.wasm"));
         assert!(dist.join("index.html").exists());
         assert!(!dist.join("rowplay-worker_bg.wasm").exists());
         address

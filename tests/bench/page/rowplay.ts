@@ -20,9 +20,9 @@ class Engine {
     this.files = files;
   }
 
-  static async start(files: Files, needsSql: boolean): Promise<Engine> {
+  static async start(files: Files, needsFull: boolean): Promise<Engine> {
     const page = await (await fetch("/site/index.html")).text();
-    const name = needsSql ? "rowplay-worker-sql" : "rowplay-worker";
+    const name = needsFull ? "rowplay-worker-full" : "rowplay-worker";
     const script = new RegExp(`"${name}" content="([^"]+)"`).exec(page)?.[1];
     const engine = new Engine(new Worker(`/site/${script}`), files);
     await engine.hear("Ready");

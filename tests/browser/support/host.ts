@@ -45,7 +45,7 @@ export function release(n: number): Files {
     text
       .replace("const FILES = {", `$& "${NOTE}": "sha256-${digest}",`)
       .replaceAll(own, `release-${n}`)
-      .replace(/\b(worker|theme)-[0-9a-f]{8}/g, `$1-0000000${n}`);
+      .replace(/\b(worker|styles)-[0-9a-f]{8}/g, `$1-0000000${n}`);
   const files: Files = new Map([[NOTE, note]]);
   for (const name of readdirSync(DIST, { recursive: true, encoding: "utf8" })) {
     if (statSync(path.join(DIST, name)).isDirectory()) continue;

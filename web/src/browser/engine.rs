@@ -41,8 +41,8 @@ pub struct Engine {
 struct State {
     worker: Option<(Worker, [EventListener; 2])>,
     is_ready: bool,
-    /// Whether to start the larger worker.
-    needs_sql: bool,
+    /// Whether to start the full worker.
+    needs_full: bool,
     /// The job whose rows the worker holds.
     done: Option<Job>,
     /// What is unfinished. A new worker is sent all of it.
@@ -65,9 +65,9 @@ impl State {
         }
     }
 
-    /// If a question needed SQL, the next worker must make the rows that are on show again.
-    fn turn_to_sql(&mut self) {
-        self.needs_sql = true;
+    /// If a question needed the full worker, that must make the rows on show again.
+    fn turn_to_full(&mut self) {
+        self.needs_full = true;
         self.job = self.job.take().or(self.done.take());
     }
 }
@@ -156,8 +156,8 @@ impl Engine {
 
     fn restart(&self) {
         self.end_worker();
-        let needs_sql = self.state.borrow().needs_sql;
-        let Some(worker) = launch::worker(needs_sql) else {
+        let needs_full = self.state.borrow().needs_full;
+        let Some(worker) = launch::worker(needs_full) else {
             return self.crashed();
         };
         let engine = self.clone();
@@ -220,8 +220,8 @@ impl Engine {
                     then(answer.map(|answer| (answer, message.get(1).dyn_into().ok())));
                 }
             }
-            Reply::NeedsSql => {
-                self.state.borrow_mut().turn_to_sql();
+            Reply::NeedsFull => {
+                self.state.borrow_mut().turn_to_full();
                 self.restart();
             }
             Reply::Pong(number) => {

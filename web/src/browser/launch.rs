@@ -7,10 +7,10 @@ use web_sys::{Event, Worker};
 use yew::platform::spawn_local;
 
 /// `None` if the browser refuses. The caller must listen to it before it next waits.
-pub fn worker(with_sql: bool) -> Option<Worker> {
+pub fn worker(is_full: bool) -> Option<Worker> {
     // The build keeps each release's worker in a folder of its own, and names it here.
-    let meta = document().query_selector(match with_sql {
-        true => "meta[name=rowplay-worker-sql]",
+    let meta = document().query_selector(match is_full {
+        true => "meta[name=rowplay-worker-full]",
         false => "meta[name=rowplay-worker]",
     });
     let script = meta.ok()??.get_attribute("content")?;

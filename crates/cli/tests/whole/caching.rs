@@ -153,7 +153,7 @@ fn a_run_tells_of_each_step_and_of_its_rows() {
     let (now, log) = (Cell::new(0.0), Rc::new(Log::default()));
     let stopwatch = Rc::new(move || now.replace(now.get() + 6.0));
     let mut bench = Bench::new();
-    bench.playground = Playground::new(rowplay_sql::open, stopwatch).watched_by(log.clone());
+    bench.playground = Playground::new(rowplay_sql::DRIVERS, stopwatch).watched_by(log.clone());
     bench.run(&pipeline(
         r#"format = 1
 steps = [

@@ -42,7 +42,7 @@ struct Bench {
 impl Bench {
     fn new() -> Bench {
         Bench {
-            playground: Playground::new(rowplay_sql::open, Rc::new(|| 0.0)),
+            playground: Playground::new(rowplay_sql::DRIVERS, Rc::new(|| 0.0)),
             uploads: BTreeMap::new(),
             now: "2024-05-06 07:08:09",
         }

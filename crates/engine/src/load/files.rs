@@ -28,12 +28,15 @@ impl Files for BTreeMap<String, Rc<Vec<u8>>> {
     }
 }
 
+pub type ReadFile = fn(&[u8], &read::Options) -> Result<Reading>;
+
 pub type FileCache = Memo<Rc<Vec<u8>>, Result<Rc<Reading>>>;
 
 pub struct FileLoader<'a> {
     pub pipeline: &'a Pipeline,
     pub settings: &'a Settings<'a>,
     pub given: &'a dyn Files,
+    pub read: ReadFile,
     pub cache: &'a FileCache,
     /// Every file that was asked for.
     pub reports: &'a RefCell<Vec<FileReport>>,
@@ -59,7 +62,7 @@ impl FileLoader<'_> {
         let bytes = self.find(name, file, &mut report);
         let result = bytes.and_then(|bytes| {
             let (slot, clock) = (format!("{name} {options:?}"), &self.settings.clock);
-            let read = |_: &_| read::read(&bytes, options).map(Rc::new);
+            let read = |_: &_| (self.read)(&bytes, options).map(Rc::new);
             let (stamp, reading) = self.cache.get_or_make(slot, bytes.clone(), clock, read);
             Ok((stamp, reading?))
         });

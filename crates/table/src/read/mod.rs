@@ -33,6 +33,7 @@ use {layout::Layout, plan::Plan, records::Source, spelling::Conventions};
 pub const MAX_FILE_BYTES: usize = 600 << 20;
 /// How many rows a first plan is made from.
 const FIRST_ROWS: usize = 1_000;
+const UTF_8: &str = "UTF-8";
 
 /// How to read a file. What is left unset is found from the file.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -78,28 +79,51 @@ pub struct Reading {
 /// Diagnostics have no place, and the places in their fixes are relative to the options.
 pub fn read(bytes: &[u8], options: &Options) -> Result<Reading, Diagnostic> {
     if bytes.len() > MAX_FILE_BYTES {
-        return Err("a file may hold at most 600 MB".into());
-    }
-    let conventions = Conventions::new(options)?;
-    let (mut reading, found) = if workbook::is_zip(bytes) {
-        let sheet = workbook::open(bytes, options.sheet.as_deref(), conventions.mark)?;
-        let layout = Layout::of_sheet(Source::sheet(&sheet.text), sheet.width, options)?;
-        let mut reading = read_rows(&layout, &conventions, options)?;
-        reading.sample.first_lines = Source::sheet(&sheet.text).first_lines();
-        reading.sample.sheets = sheet.all_names;
-        reading.warnings.extend(sheet.warning);
-        let found = options.sheet.is_none().then_some(("sheet", sheet.name));
-        (reading, found)
+        Err("a file may hold at most 600 MB".into())
+    } else if let Some(reading) = read_utf8(bytes, options) {
+        reading
+    } else if workbook::is_zip(bytes) {
+        read_workbook(bytes, options)
     } else {
         let (text, encoding) = text::decode(bytes, options)?;
-        let layout = Layout::of_text(Source::text(&text), options)?;
-        let mut reading = read_rows(&layout, &conventions, options)?;
-        reading.sample.first_lines = Source::text(&text).first_lines();
-        let found = ("encoding", encoding.to_owned());
-        (reading, options.encoding.is_none().then_some(found))
-    };
-    let found = found.map(|(key, value)| (key.to_owned(), value));
-    reading.found.splice(..0, found);
+        read_text(&text, encoding, options)
+    }
+}
+
+/// As [`read`], if the file is plainly UTF-8 text. A program that reads no other is far smaller.
+pub fn read_utf8(bytes: &[u8], options: &Options) -> Option<Result<Reading, Diagnostic>> {
+    let is_wanted = options.encoding.as_deref().is_none_or(|name| name == UTF_8);
+    if !is_wanted || bytes.len() > MAX_FILE_BYTES || workbook::is_zip(bytes) {
+        return None;
+    }
+    let text = text::as_utf8(bytes)?;
+    Some(text::refuse_other_kinds(text, options).and_then(|()| read_text(text, UTF_8, options)))
+}
+
+fn read_text(text: &str, encoding: &str, options: &Options) -> Result<Reading, Diagnostic> {
+    let conventions = Conventions::new(options)?;
+    let layout = Layout::of_text(Source::text(text), options)?;
+    let mut reading = read_rows(&layout, &conventions, options)?;
+    reading.sample.first_lines = Source::text(text).first_lines();
+    if options.encoding.is_none() {
+        reading
+            .found
+            .insert(0, ("encoding".into(), encoding.into()));
+    }
+    Ok(reading)
+}
+
+fn read_workbook(bytes: &[u8], options: &Options) -> Result<Reading, Diagnostic> {
+    let conventions = Conventions::new(options)?;
+    let sheet = workbook::open(bytes, options.sheet.as_deref(), conventions.mark)?;
+    let layout = Layout::of_sheet(Source::sheet(&sheet.text), sheet.width, options)?;
+    let mut reading = read_rows(&layout, &conventions, options)?;
+    reading.sample.first_lines = Source::sheet(&sheet.text).first_lines();
+    reading.sample.sheets = sheet.all_names;
+    reading.warnings.extend(sheet.warning);
+    if options.sheet.is_none() {
+        reading.found.insert(0, ("sheet".into(), sheet.name));
+    }
     Ok(reading)
 }
 

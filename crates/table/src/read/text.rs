@@ -32,6 +32,16 @@ const SIGNATURES: &[(&[u8], &str, &str)] = &[
     (b"{\\rtf", "an RTF document", SAVE_AS),
 ];
 
+/// The text of a file that can be nothing but UTF-8.
+pub fn as_utf8(bytes: &[u8]) -> Option<&str> {
+    let may_be_utf16 = bytes.iter().take(2).any(|byte| *byte == 0);
+    if may_be_utf16 || SIGNATURES.iter().any(|kind| bytes.starts_with(kind.0)) {
+        return None;
+    }
+    let text = str::from_utf8(bytes).ok()?;
+    Some(text.strip_prefix('\u{feff}').unwrap_or(text))
+}
+
 /// The text, which is borrowed if it is UTF-8, and the name of its encoding.
 pub fn decode<'a>(
     bytes: &'a [u8],
@@ -45,11 +55,7 @@ pub fn decode<'a>(
         None => detect(bytes),
     };
     let (text, encoding, is_damaged) = encoding.decode(bytes);
-    if options.delimiter.is_none()
-        && let Some(what) = other_kind(&text)
-    {
-        return Err(not_a_table(what).hint(SAVE_AS));
-    }
+    refuse_other_kinds(&text, options)?;
     if is_damaged {
         let sound = text.split(char::REPLACEMENT_CHARACTER).next();
         let (line, name) = (records::breaks(sound.unwrap_or("")) + 1, encoding.name());
@@ -59,6 +65,14 @@ pub fn decode<'a>(
         ));
     }
     Ok((text, encoding.name()))
+}
+
+/// Whoever sets a delimiter knows the text to be a table.
+pub fn refuse_other_kinds(text: &str, options: &Options) -> Result<(), Diagnostic> {
+    match other_kind(text).filter(|_| options.delimiter.is_none()) {
+        Some(what) => Err(not_a_table(what).hint(SAVE_AS)),
+        None => Ok(()),
+    }
 }
 
 pub fn not_a_table(what: &str) -> Diagnostic {
