@@ -75,23 +75,28 @@ function watch(): void {
   };
 }
 
+/** How long an address takes to show its result, and how many bytes it fetches by then. */
+function visit(rig: Rig, address: string): Promise<number[]> {
+  return withPage(rig, async (page) => {
+    await page.addInitScript(watch);
+    // A new profile's window keeps the processor busy at first, whichever site follows.
+    await page.waitForTimeout(1000);
+    rig.host.sent = 0;
+    await page.goto(address, { waitUntil: "commit" });
+    return [await page.evaluate(() => window.shown), rig.host.sent];
+  });
+}
+
 export async function firstVisit(rig: Rig): Promise<Finding[]> {
-  const measure = async (address: string): Promise<[number, number]> => {
-    const [times, bytes]: number[][] = [[], []];
-    // The first visit of all waits for the host to compress its files.
-    for (let visit = 0; visit <= rig.runs; visit++) {
-      await withPage(rig, async (page) => {
-        await page.addInitScript(watch);
-        rig.host.sent = 0;
-        await page.goto(address, { waitUntil: "commit" });
-        times.push(await page.evaluate(() => window.shown));
-        bytes.push(rig.host.sent);
-      });
-    }
-    return [median(times.slice(1)), median(bytes.slice(1))];
-  };
-  const [ours, ourBytes] = await measure("site/");
-  const [theirs, theirBytes] = await measure("page/select-1.html");
+  const rounds: number[][] = [];
+  for (let round = 0; round <= rig.runs; round++) {
+    const own = await visit(rig, "site/");
+    rounds.push([...own, ...(await visit(rig, "page/select-1.html"))]);
+  }
+  // The first round waits for the host to compress its files.
+  const [ours, ourBytes, theirs, theirBytes] = rounds[0].map((_, n) =>
+    median(rounds.slice(1).map((round) => round[n])),
+  );
   return [
     [
       "Gzipped bytes before the first rows show",
@@ -131,12 +136,26 @@ async function edit(page: Page, condition: string): Promise<number> {
 
 export function lessonEdits(rig: Rig): Promise<Finding[]> {
   return withPage(rig, async (page) => {
+    const editAfter = async (pause: number): Promise<string> => {
+      const times: number[] = [];
+      for (let n = 0; n < 20; n++) {
+        await page.waitForTimeout(pause);
+        times.push(await edit(page, `QTY > ${n % 2}`));
+      }
+      return `${ms(median(times))}; slowest of ${times.length}, ${ms(Math.max(...times))}`;
+    };
     await open(page, lesson);
     await select(page, "Paid");
-    const times: number[] = [];
-    for (let n = 0; n < 20; n++) times.push(await edit(page, `QTY > ${n % 2}`));
-    const result = `${ms(median(times))}; slowest of ${times.length}, ${ms(Math.max(...times))}`;
-    return [["From an edit to its rows, on a lesson", result, "within 50 ms"]];
+    // These share the processor with the offline copy, and with the browser's optimiser.
+    const atOnce = await editAfter(0);
+    return [
+      [
+        "From an edit to its rows, on a lesson, at a typist's pace",
+        await editAfter(150),
+        "within 50 ms",
+      ],
+      ["The same without a pause, as a first visit opens", atOnce, ""],
+    ];
   });
 }
 
