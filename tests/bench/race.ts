@@ -1,12 +1,15 @@
 // Each engine does the same work on the same files.
 
+import type { Page } from "playwright-core";
 import type { EngineName } from "./page/bench.ts";
 import {
   type Finding,
   median,
   megabytes,
   ms,
+  newPage,
   type Rig,
+  start,
   time,
   withPage,
   workerBytes,
@@ -29,21 +32,29 @@ export const HEADINGS = [
 /** A row under `HEADINGS`. The first run warms the browser's compiler up, and is given apart. */
 export async function race(rig: Rig, work: WorkName): Promise<string[]> {
   const { title, goal }: Work = WORK[work];
+  const lanes: { engine: EngineName; page: Page; times: number[] }[] = [];
+  for (const engine of rig.engines) {
+    const page = await newPage(rig);
+    if (await start(page, engine, work, rig.rows))
+      lanes.push({ engine, page, times: [] });
+    else await page.close();
+  }
+  // In turn, so that a slow spell of the machine falls on all of them.
+  for (let run = 0; run <= rig.runs; run++) {
+    for (const { page, times } of lanes) times.push(await time(page));
+  }
   const warm: ByEngine<number> = {};
   const first: ByEngine<number> = {};
   const digests: ByEngine<string> = {};
-  for (const engine of rig.engines) {
-    const trial = {
-      engine,
-      work,
-      runs: rig.runs + 1,
-      checks: rig.engines.length > 1,
-    };
-    const timing = await withPage(rig, (page) => time(page, rig.rows, trial));
-    if (!timing) continue;
-    first[engine] = timing.ms[0];
-    warm[engine] = median(timing.ms.slice(1));
-    if (timing.digest) digests[engine] = timing.digest;
+  for (const { engine, page, times } of lanes) {
+    first[engine] = times[0];
+    warm[engine] = median(times.slice(1));
+    if (lanes.length > 1)
+      digests[engine] = await page.evaluate(
+        (it) => window.bench.digest(it),
+        work,
+      );
+    await page.close();
   }
   if (new Set(Object.values(digests)).size > 1) {
     throw new Error(
@@ -67,17 +78,13 @@ function ratio(ours?: number, theirs?: number): string {
 }
 
 export async function peakMemory(rig: Rig): Promise<Finding[]> {
-  const peak = (isLazy: boolean): Promise<string> =>
+  const peak = (gathers: boolean): Promise<string> =>
     withPage(rig, async (page) => {
-      await time(page, rig.rows, {
-        engine: "rowplay",
-        work: "scenario-1",
-        runs: 1,
-        isLazy,
-      });
+      await start(page, "rowplay", "scenario-1", rig.rows);
+      await time(page, gathers);
       return megabytes(await workerBytes(page));
     });
-  const result = `${await peak(true)}; with every column of Target gathered, ${await peak(false)}`;
+  const result = `${await peak(false)}; with every column of Target gathered, ${await peak(true)}`;
   return [["Peak memory of scenario 1", result, "under 400 MB"]];
 }
 
@@ -88,12 +95,8 @@ export async function tenfold(rig: Rig): Promise<Finding[]> {
     let bytes = 0;
     while (times.length < Math.min(rig.runs, 3)) {
       await withPage(rig, async (page) => {
-        const timing = await time(page, rows, {
-          engine: "rowplay",
-          work: "whole",
-          runs: 1,
-        });
-        times.push(...(timing?.ms ?? []));
+        await start(page, "rowplay", "whole", rows);
+        times.push(await time(page));
         bytes = await workerBytes(page);
       });
     }

@@ -3,8 +3,8 @@
 import type { Browser, Page } from "playwright-core";
 import { dataFile } from "./data.ts";
 import type { Host } from "./host.ts";
-import type { EngineName, Timing, Trial } from "./page/bench.ts";
-import { WORK } from "./work.ts";
+import type { EngineName } from "./page/bench.ts";
+import { WORK, type WorkName } from "./work.ts";
 
 export interface Rig {
   browser: Browser;
@@ -18,32 +18,46 @@ export interface Rig {
 /** A line of the report: what was measured, the result, and the goal. */
 export type Finding = [string, string, string];
 
-/** Uses a page in a profile of its own, with nothing cached or stored. */
+/** A page in a profile of its own, with nothing cached or stored. */
+export async function newPage(rig: Rig): Promise<Page> {
+  const page = await rig.browser.newPage({
+    baseURL: rig.host.address,
+    viewport: { width: 1440, height: 900 },
+  });
+  page.setDefaultTimeout(120_000);
+  return page;
+}
+
 export async function withPage<T>(
   rig: Rig,
   use: (page: Page) => Promise<T>,
 ): Promise<T> {
-  const profile = await rig.browser.newContext({
-    baseURL: rig.host.address,
-    viewport: { width: 1440, height: 900 },
-  });
-  profile.setDefaultTimeout(120_000);
+  const page = await newPage(rig);
   try {
-    return await use(await profile.newPage());
+    return await use(page);
   } finally {
-    await profile.close();
+    await page.close();
   }
 }
 
-export async function time(
+/** Gives an engine the work's files. False if it cannot do the work. */
+export async function start(
   page: Page,
+  engine: EngineName,
+  work: WorkName,
   rows: number,
-  trial: Trial,
-): Promise<Timing | undefined> {
-  const files = WORK[trial.work].files.map((name) => dataFile(name, rows));
+): Promise<boolean> {
+  const files = WORK[work].files.map((name) => dataFile(name, rows));
   await page.goto("page/bench.html");
   await page.locator("input").setInputFiles(await Promise.all(files));
-  return page.evaluate((it) => window.bench.time(it), trial);
+  return page.evaluate((it) => window.bench.start(it.engine, it.work), {
+    engine,
+    work,
+  });
+}
+
+export function time(page: Page, gathers: boolean = true): Promise<number> {
+  return page.evaluate((it) => window.bench.time(it), gathers);
 }
 
 /** A wasm memory never shrinks, so this is also the most that Rowplay's worker has held. */

@@ -2,7 +2,7 @@
 
 import { WORK, type Work, type WorkName } from "../work.ts";
 import * as arquero from "./arquero.ts";
-import type { Files, Start } from "./contender.ts";
+import type { Contender, Files, Start } from "./contender.ts";
 import { digest } from "./digest.ts";
 import * as duckdb from "./duckdb.ts";
 import * as rowplay from "./rowplay.ts";
@@ -14,22 +14,6 @@ const ENGINES = {
 } satisfies Record<string, Start>;
 export type EngineName = keyof typeof ENGINES;
 
-export interface Trial {
-  engine: EngineName;
-  work: WorkName;
-  /** How many times to do the work. */
-  runs: number;
-  /** Whether to make a digest of the result. */
-  checks?: boolean;
-  /** Whether to leave a result's columns ungathered, as the site does until they are read. */
-  isLazy?: boolean;
-}
-
-export interface Timing {
-  ms: number[];
-  digest?: string;
-}
-
 /** The files that were chosen in the page's file input. */
 function files(): Files {
   const chosen = [...(document.querySelector("input")?.files ?? [])];
@@ -38,21 +22,28 @@ function files(): Files {
   ) as Files;
 }
 
+let contender: Contender;
+
 const bench = {
-  async time(trial: Trial): Promise<Timing | undefined> {
-    const contender = await ENGINES[trial.engine](trial.work, files());
-    if (!contender) return undefined;
-    const ms: number[] = [];
-    while (ms.length < trial.runs) {
-      await contender.reset();
-      const started = performance.now();
-      await contender.run();
-      if (!trial.isLazy) await contender.gather?.();
-      ms.push(performance.now() - started);
-    }
-    if (!trial.checks) return { ms };
-    const { isOrdered = false }: Work = WORK[trial.work];
-    return { ms, digest: digest(await contender.csv(), isOrdered) };
+  /** False if the engine cannot do this work. */
+  async start(engine: EngineName, work: WorkName): Promise<boolean> {
+    const started = await ENGINES[engine](work, files());
+    if (started) contender = started;
+    return Boolean(started);
+  },
+
+  /** Does the work once. The site gathers a result's columns only when they are read. */
+  async time(gathers: boolean): Promise<number> {
+    await contender.reset();
+    const started = performance.now();
+    await contender.run();
+    if (gathers) await contender.gather?.();
+    return performance.now() - started;
+  },
+
+  async digest(work: WorkName): Promise<string> {
+    const { isOrdered = false }: Work = WORK[work];
+    return digest(await contender.csv(), isOrdered);
   },
 };
 
