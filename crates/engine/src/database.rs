@@ -9,7 +9,7 @@ use rowplay_model::{Diagnostic, SqlDialect};
 use rowplay_ops::collation::Collation;
 use rowplay_table::{Clock, Column, Field, RowIndex, Schema, Table, Type, Value};
 
-use crate::provenance::{Author, Lineage, Reading};
+use crate::provenance::{Author, ColumnFlow, Lineage, Reading};
 
 /// Milliseconds since some fixed moment, for timing steps and enforcing limits.
 pub type Stopwatch = Rc<dyn Fn() -> f64>;
@@ -138,6 +138,11 @@ pub trait Database {
 
     /// For these rows as they would be read now. `labels` are what its words call the first tables.
     fn lineage(&self, reading: Reading, labels: Vec<String>) -> Rc<dyn Lineage>;
+
+    /// What a script does with columns, on any of its branches, or what a table or a view is made
+    /// of. It makes the tables that the script would, so it is for a [copy](Database::copy_without_rows).
+    /// A `?` has a value of one of these types, and counts as that column of the first input.
+    fn survey(&self, reading: &Reading, parameters: &[Type]) -> Vec<ColumnFlow>;
 
     /// Later writes are put down to this author. A copy has none.
     fn set_author(&self, author: Author);
@@ -295,6 +300,8 @@ pub trait Statement {
 pub struct TableInfo {
     /// As it was declared, without a schema.
     pub name: String,
+    /// As [`Database::table_names`] has it.
+    pub full_name: String,
     pub columns: Vec<ColumnInfo>,
     /// The key that the database makes: an identity column, or a primary key with a default.
     pub identity: Option<usize>,

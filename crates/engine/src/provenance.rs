@@ -93,3 +93,59 @@ pub enum AuthorKind {
     /// A SQL task, with its text.
     Task(String, Rc<str>),
 }
+
+/// Where a column gets its values.
+#[derive(Clone, Debug)]
+pub struct Derivation {
+    /// `None` for a plain copy.
+    pub rule: Option<String>,
+    pub sources: Vec<Source>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Source {
+    /// A step's input, and its column.
+    Input(usize, usize),
+    /// A table, as its database lists it, and its column.
+    Stored(String, String),
+    /// What calls to the lookup of this name give.
+    Called(String),
+}
+
+impl Derivation {
+    pub fn copy(input: usize, column: usize) -> Derivation {
+        let sources = vec![Source::Input(input, column)];
+        Derivation {
+            rule: None,
+            sources,
+        }
+    }
+
+    /// From these columns of one input.
+    pub fn of(rule: String, input: usize, columns: impl IntoIterator<Item = usize>) -> Derivation {
+        let sources = columns.into_iter().map(|it| Source::Input(input, it));
+        Derivation::new(rule, sources.collect())
+    }
+
+    pub fn new(rule: String, sources: Vec<Source>) -> Derivation {
+        let rule = Some(rule);
+        Derivation { rule, sources }
+    }
+}
+
+/// What a statement or a step does with columns. A table is named as its database lists it.
+#[derive(Debug)]
+pub enum ColumnFlow {
+    Emptied(String),
+    Written(String, Vec<(String, Derivation)>),
+    Selected(Vec<(String, Derivation)>),
+}
+
+impl ColumnFlow {
+    pub fn columns(&mut self) -> &mut [(String, Derivation)] {
+        match self {
+            ColumnFlow::Emptied(_) => &mut [],
+            ColumnFlow::Written(_, columns) | ColumnFlow::Selected(columns) => columns,
+        }
+    }
+}

@@ -11,7 +11,7 @@ use rowplay_engine::{
         Batch, ColumnInfo, Database, Matches, Query, RowSink, ScriptPart, ScriptResult, Statement,
         TableInfo, Write, Written,
     },
-    provenance::{Author, Lineage, Reading},
+    provenance::{Author, ColumnFlow, Derivation, Lineage, Reading, Source},
 };
 use rowplay_model::Diagnostic;
 use rowplay_table::{Clock, Field, RowIndex, Schema, Table, Type, Value};
@@ -22,7 +22,7 @@ use crate::{
     collation,
     compile::{Compiler, Relation},
     execute::{Executor, Frame},
-    explain::QueryLineage,
+    explain::{Columns, QueryLineage},
     name::Name,
     parse::{self, StatementKind},
     plan::{Operator, Plan, Scan},
@@ -115,6 +115,7 @@ impl Database for Store {
         };
         Ok(Some(TableInfo {
             name: object.name().name.clone(),
+            full_name: object.name().to_string(),
             columns,
             identity,
         }))
@@ -235,6 +236,39 @@ impl Database for Store {
             Ok((copy, relation))
         };
         Rc::new(QueryLineage::new(self, labels, Box::new(prepare)))
+    }
+
+    fn survey(&self, reading: &Reading, parameters: &[Type]) -> Vec<ColumnFlow> {
+        let (catalog, types) = (
+            self.catalog(),
+            parameters.iter().copied().map(SqlType::plain),
+        );
+        let name = match reading {
+            Reading::Query(sql) => return run::survey(self, sql, &Vec::from_iter(types)),
+            Reading::Table(name) => name,
+        };
+        let columns = catalog
+            .get(&name_in(&catalog, name))
+            .and_then(|object| match object {
+                Object::View(view) => {
+                    Ok(Columns::new(&catalog, &[]).of_query(&self.compile_view(view)?))
+                }
+                Object::Table(table) => {
+                    let copy = |(_, column): (_, &catalog::Column)| {
+                        let sources =
+                            vec![Source::Stored(table.name.to_string(), column.name.clone())];
+                        (
+                            column.name.clone(),
+                            Derivation {
+                                rule: None,
+                                sources,
+                            },
+                        )
+                    };
+                    Ok(table.live().map(copy).collect())
+                }
+            });
+        Vec::from_iter(columns.map(ColumnFlow::Selected))
     }
 
     fn set_author(&self, author: Author) {

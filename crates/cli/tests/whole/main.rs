@@ -5,6 +5,7 @@ mod caching;
 mod changes;
 mod checks;
 mod collations;
+mod column_lineage;
 mod command;
 #[path = "../common/mod.rs"]
 mod common;

@@ -8,6 +8,7 @@
 //! origins, and each step works its reasons out again when it is asked.
 
 mod cell;
+pub mod column_lineage;
 mod ending;
 mod excerpt;
 mod find;

@@ -26,7 +26,7 @@ use crate::{
 };
 
 pub(super) struct Checked {
-    pub plan: Box<dyn Plan>,
+    pub plan: Rc<dyn Plan>,
     pub declared: Declared,
     pub clock: Clock,
     /// As [`variables::read_by`] gives them.
@@ -323,7 +323,7 @@ impl<'a> FlowChecker<'a> {
             output.columns = shape.report();
         }
         Ok(Checked {
-            plan,
+            plan: plan.into(),
             variables: variables::read_by(node, declared.reads_any_variable, &check.environment),
             declared,
             clock: check.environment.clock,

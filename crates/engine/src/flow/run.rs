@@ -353,6 +353,35 @@ impl<'a> FlowRunner<'a> {
     }
 }
 
+impl FlowChecker<'_> {
+    /// The checked steps, as those of a flow in which none has run.
+    pub fn unrun(&self) -> FlowOutcome {
+        let step = |(checked, node): (&Option<Checked>, &Node)| {
+            let Checked { plan, declared, .. } = checked.as_ref()?;
+            Some(ExecutedStep {
+                plan: plan.clone(),
+                inputs: Vec::new(),
+                input_names: Vec::new(),
+                output_names: node.outputs.clone(),
+                shapes: declared.shapes.clone(),
+                lookups: Calls::new(Vec::new()),
+                result: None,
+                stopped_at: None,
+            })
+        };
+        FlowOutcome {
+            executed: self
+                .checked
+                .iter()
+                .zip(&self.flow.nodes)
+                .map(step)
+                .collect(),
+            reports: self.reports.clone(),
+            ..FlowOutcome::default()
+        }
+    }
+}
+
 fn skipped_rows(failed: &Rows) -> Option<Diagnostic> {
     let (count, cause) = (
         names::count(failed.len, "failed row"),

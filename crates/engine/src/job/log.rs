@@ -31,6 +31,10 @@ pub struct Log {
     pub unreached: Vec<TaskReport>,
     /// What checking alone has found of steps, by their places in the pipeline.
     pub checked: Vec<(usize, StepReport)>,
+    /// The pipeline's tasks, in the order in which they would start.
+    pub order: Vec<usize>,
+    /// The flows as they were checked apart from the run, if any was skipped or has failed.
+    pub rehearsal: Option<Box<Log>>,
     pub diagnostics: Vec<Diagnostic>,
     pub is_out_of_memory: bool,
     /// Whether something is wrong that no data could mend.

@@ -26,6 +26,7 @@ pub(crate) use late::{Boxed, Visitor};
 pub use listing::Listing;
 #[cfg(test)]
 pub(crate) use listing::table_of;
+pub(crate) use log::Log;
 pub use outcome::Outcome;
 pub use output_file::OutputFile;
 pub(crate) use playground::within_limits;

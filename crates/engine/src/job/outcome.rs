@@ -28,7 +28,7 @@ pub struct Outcome {
     pub report: Report,
     pub(crate) log: Log,
     /// What the run has left.
-    pub(super) end: Moment,
+    pub(crate) end: Moment,
     /// What is on show: that, or what a task has left.
     pub(crate) moment: Moment,
     /// For each of the pipeline's steps, its turn that is on show, in the log.

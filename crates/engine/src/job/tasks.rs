@@ -56,6 +56,9 @@ impl Playground {
         } = runner;
         world.task = "";
 
+        let index = |node: &&TaskNode| pipeline.task_index(node.task.name());
+        log.order = job.in_order().iter().filter_map(index).collect();
+
         let mut mistakes =
             Vec::from_iter(checked.iter().filter_map(|it| it.clone().err()).flatten());
         mistakes.extend(self.mistakes_in_flows(&job, &start, &mut log).await);
@@ -151,6 +154,8 @@ impl Playground {
                 }
             }
             log.note_checked(checker);
+            let rehearsal = log.rehearsal.get_or_insert_default();
+            rehearsal.add(checker.flow, checker.unrun(), &[]);
         };
         let of_tasks = self.rehearse(job, start, check).await.into_iter();
         would_fail.extend(of_tasks.filter(|it| {

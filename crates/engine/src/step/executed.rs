@@ -18,7 +18,7 @@ pub struct StepResult {
 
 /// A step that has run, or has failed while running.
 pub struct ExecutedStep {
-    pub plan: Box<dyn Plan>,
+    pub plan: Rc<dyn Plan>,
     pub inputs: Vec<Table>,
     /// As its `from` has them.
     pub input_names: Vec<String>,

@@ -7,7 +7,8 @@ use rowplay_model::trace::Fate;
 use rowplay_table::Value;
 
 use super::{
-    ExecutedStep, Playback, ProbedRow, RowSet, RowsThroughStep, Samples, probe, rows_through::rows,
+    Derivations, ExecutedStep, Playback, ProbedRow, RowSet, RowsThroughStep, Samples, probe,
+    rows_through::rows,
 };
 use crate::provenance::Lineage;
 
@@ -36,6 +37,9 @@ pub trait Explain {
     fn derive_cell(&self, _: &RowsThroughStep, _column: usize) -> Option<CellDerivation> {
         None
     }
+
+    /// Where the columns that it makes or writes get their values, if its form does not tell.
+    fn derive(&self, _: &mut Derivations) {}
 
     /// One of its moments, when it is played while `output` is on show.
     fn playback(&self, executed: &ExecutedStep, output: usize, number: usize) -> Playback {

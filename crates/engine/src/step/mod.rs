@@ -5,6 +5,7 @@ mod calls;
 mod check;
 mod connection;
 mod contract;
+mod derivation;
 mod executed;
 mod explanation;
 mod identity;
@@ -24,6 +25,7 @@ pub use connection::{Connection, Connections};
 pub use contract::{
     Check, Description, Plan, Registration, StartContext, Takes, Transformation, example_file,
 };
+pub use derivation::Derivations;
 pub use executed::{ExecutedStep, StepResult};
 pub use explanation::{CellDerivation, Explain, Explanation};
 pub use identity::{ColumnId, Identity};

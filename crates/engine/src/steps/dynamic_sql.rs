@@ -243,6 +243,18 @@ impl Explain for DynamicSql {
         explanation.running(statement(row).map(probe::cut))
     }
 
+    fn derive(&self, columns: &mut Derivations) {
+        let mut flows = columns.survey(columns.options.get("template").text(), &[]);
+        let name = columns.inputs[0].name(self.sql_column);
+        for (column, it) in flows.iter_mut().flat_map(|it| it.columns()) {
+            let rule = it.rule.as_ref().unwrap_or(column);
+            it.rule = Some(format!(
+                "{rule} of the statement in {name}, going by its template"
+            ));
+        }
+        columns.take(columns.inputs[0].schema.len(), flows);
+    }
+
     fn probe(&self, at: &ProbedRow) -> Samples {
         let input = at.executed.input();
         let statement = |row| match self.statement(&input.column(self.sql_column).get(row)) {

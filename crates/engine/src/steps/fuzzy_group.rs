@@ -179,4 +179,15 @@ impl Explain for FuzzyGroup {
         });
         Explanation::passed("grouped by").because(reason)
     }
+
+    fn derive(&self, columns: &mut Derivations) {
+        let input = columns.inputs[0];
+        columns.add(self.alike.iter().map(|column| {
+            let rule = format!(
+                "the commonest spelling that is like {}",
+                input.name(*column)
+            );
+            Derivation::of(rule, 0, [*column])
+        }));
+    }
 }

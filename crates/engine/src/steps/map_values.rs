@@ -132,6 +132,14 @@ impl Explain for MapValues {
                 None => MISS.into(),
             })
     }
+
+    fn derive(&self, columns: &mut Derivations) {
+        let entries = columns.options.get("values").items();
+        self.mapping.derive(
+            columns,
+            entries.map(|it| it.get("from").text_or("NULL").into()),
+        );
+    }
 }
 
 impl MapValues {

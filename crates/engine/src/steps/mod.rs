@@ -177,10 +177,11 @@ mod prelude {
     pub(crate) use crate::{
         Result,
         options::Options,
+        provenance::Derivation,
         step::{
-            CellDerivation, CheckContext, Description, ExecutedStep, Explain, Explanation, Origin,
-            Playback, ProbedRow, Rows, RowsThroughStep, RunContext, Samples, Shape, StartContext,
-            Takes, Transformation, probe,
+            CellDerivation, CheckContext, Derivations, Description, ExecutedStep, Explain,
+            Explanation, Origin, Playback, ProbedRow, Rows, RowsThroughStep, RunContext, Samples,
+            Shape, StartContext, Takes, Transformation, probe,
         },
     };
 }

@@ -138,17 +138,27 @@ Cy,senior
 
 impl Explain for NumberRanges {
     fn explain(&self, through: &RowsThroughStep) -> Explanation {
-        self.mapping.explain(through, &|value| {
-            let Some(range) = self.find(value).map(|at| &self.ranges[at]) else {
-                return MISS.into();
-            };
-            match (&range.at_least, &range.below) {
-                (Some(low), Some(high)) => format!("is at least {low} and below {high}"),
-                (Some(low), None) => format!("is at least {low}"),
-                (None, Some(high)) => format!("is below {high}"),
-                (None, None) => "is in the range with no ends".into(),
-            }
-        })
+        self.mapping
+            .explain(through, &|value| match self.find(value) {
+                Some(at) => format!("is {}", self.ranges[at].in_words()),
+                None => MISS.into(),
+            })
+    }
+
+    fn derive(&self, columns: &mut Derivations) {
+        self.mapping
+            .derive(columns, self.ranges.iter().map(Range::in_words));
+    }
+}
+
+impl Range {
+    fn in_words(&self) -> String {
+        match (&self.at_least, &self.below) {
+            (Some(low), Some(high)) => format!("at least {low} and below {high}"),
+            (Some(low), None) => format!("at least {low}"),
+            (None, Some(high)) => format!("below {high}"),
+            (None, None) => "in the range with no ends".into(),
+        }
     }
 }
 

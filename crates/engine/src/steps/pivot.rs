@@ -248,6 +248,19 @@ impl Explain for Pivot {
         Explanation::passed("grouped by").because(reason)
     }
 
+    fn derive(&self, columns: &mut Derivations) {
+        let [names, values] =
+            [self.name_column, self.value_column].map(|it| columns.inputs[0].name(it));
+        let cell = |name: Value| {
+            let rule = format!("{values} of the row with {names} {}", name.quoted());
+            Derivation::of(rule, 0, [self.value_column])
+        };
+        columns.set_from(
+            self.group_by.len(),
+            self.new_columns.values.iter().map(cell),
+        );
+    }
+
     fn derive_cell(&self, through: &RowsThroughStep, column: usize) -> Option<CellDerivation> {
         let input = through.executed.input();
         let name = self

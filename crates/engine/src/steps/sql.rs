@@ -3,7 +3,7 @@ use rowplay_model::SqlDialect;
 use super::prelude::*;
 use crate::{
     database::{Database, Write},
-    provenance::Reading,
+    provenance::{ColumnFlow, Reading, Source},
     sql_text::{self, detached, input_table, quoted},
     step::{SortKey, label},
 };
@@ -160,6 +160,27 @@ impl Explain for Sql {
                 .because(lineage.map(|it| it.sources(&through.rows))),
         };
         explanation.running(probe::cut(self.query.text.clone()))
+    }
+
+    fn derive(&self, columns: &mut Derivations) {
+        let reading = Reading::Query(self.query.text.clone());
+        let mut flows = self.database.copy_without_rows().survey(&reading, &[]);
+        flows.retain(|it| matches!(it, ColumnFlow::Selected(_)));
+        let input = |table: &str, column: &str| {
+            let input = (0..columns.inputs.len()).find(|it| input_table(*it) == table)?;
+            Some(Source::Input(
+                input,
+                columns.inputs[input].schema.find(column)?,
+            ))
+        };
+        for (_, derivation) in flows.iter_mut().flat_map(ColumnFlow::columns) {
+            let sources = derivation.sources.iter().filter_map(|source| match source {
+                Source::Stored(table, column) => input(table, column),
+                _ => None,
+            });
+            derivation.sources = sources.collect();
+        }
+        columns.take(0, flows);
     }
 
     fn probe(&self, at: &ProbedRow) -> Samples {

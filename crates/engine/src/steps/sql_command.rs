@@ -111,6 +111,10 @@ impl Explain for SqlCommand {
             .running(statement)
     }
 
+    fn derive(&self, columns: &mut Derivations) {
+        columns.flows = columns.survey(&self.0.sql.text, &self.0.parameters);
+    }
+
     fn probe(&self, at: &ProbedRow) -> Samples {
         self.0.probe(at)
     }

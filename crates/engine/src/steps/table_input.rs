@@ -171,6 +171,11 @@ impl Explain for TableInput {
         }
     }
 
+    fn derive(&self, columns: &mut Derivations) {
+        let flows = columns.database.map(|it| it.survey(&self.source, &[]));
+        columns.take(0, flows.unwrap_or_default());
+    }
+
     fn probe(&self, at: &ProbedRow) -> Samples {
         Vec::from_iter(at.result_of("sql", 0))
     }

@@ -152,6 +152,11 @@ impl Explain for TableJoin {
         explanation.running(self.query.on_row(executed.input(), row))
     }
 
+    fn derive(&self, columns: &mut Derivations) {
+        let flows = columns.survey(&self.query.sql.text, &self.query.parameters);
+        columns.take(columns.inputs[0].schema.len(), flows);
+    }
+
     fn probe(&self, at: &ProbedRow) -> Samples {
         self.query.probe(at)
     }

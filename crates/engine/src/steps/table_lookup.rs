@@ -231,6 +231,18 @@ impl Explain for TableLookup {
         Explanation::passed("looked up by").because(reason)
     }
 
+    fn derive(&self, columns: &mut Derivations) {
+        let found = |(nth, column): (usize, &usize)| {
+            let rule = self
+                .rules
+                .in_words(nth, &self.shape.schema, &columns.matching());
+            Derivation::new(rule, columns.stored(&self.table, self.shape.name(*column)))
+        };
+        columns.add(Vec::from_iter(
+            self.rules.returns.iter().enumerate().map(found),
+        ));
+    }
+
     fn consulted(&self, through: &RowsThroughStep) -> Option<(Rc<dyn Lineage>, RowSet)> {
         let notes = through.executed.notes::<Notes>();
         let notes = notes.filter(|_| through.output == Some(0))?;

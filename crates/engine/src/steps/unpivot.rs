@@ -186,4 +186,18 @@ impl Explain for Unpivot {
             (_, None) => Explanation::passed("unpivoted by").because(cells),
         }
     }
+
+    fn derive(&self, columns: &mut Derivations) {
+        let names = columns.inputs[0].names(&self.columns);
+        let added = [
+            Derivation::of(format!("the name of each of {names}"), 0, []),
+            Derivation::of(
+                format!("a row for each of {names}"),
+                0,
+                self.columns.clone(),
+            ),
+            Derivation::of(format!("the place of each of {names}"), 0, []),
+        ];
+        columns.set_from(self.others.len(), added);
+    }
 }

@@ -183,6 +183,32 @@ impl Explain for Window {
         Explanation::passed("worked out by").because(through.new_values())
     }
 
+    fn derive(&self, columns: &mut Derivations) {
+        let (input, order) = (
+            columns.inputs[0],
+            Vec::from_iter(self.order_by.iter().map(|it| it.column)),
+        );
+        let clauses = [("for each", &self.group_by), ("in the order of", &order)].into_iter();
+        let clauses = clauses.filter(|(_, keys)| !keys.is_empty());
+        let within = String::from_iter(
+            clauses.map(|(start, keys)| format!(", {start} {}", input.names(keys))),
+        );
+        columns.add(self.ports.iter().map(|function| match *function {
+            Function::RowNumber => {
+                let keys = self.group_by.iter().chain(&order).copied();
+                Derivation::of(format!("the row's number{within}"), 0, keys)
+            }
+            Function::Neighbour { column, offset } => {
+                let (name, rows) = (
+                    input.name(column),
+                    names::count(offset.unsigned_abs(), "row"),
+                );
+                let way = if offset > 0 { "later" } else { "earlier" };
+                Derivation::of(format!("{name} of {rows} {way}{within}"), 0, [column])
+            }
+        }));
+    }
+
     fn derive_cell(&self, through: &RowsThroughStep, column: usize) -> Option<CellDerivation> {
         let input = through.executed.input();
         let Function::Neighbour { column, offset } =

@@ -2,8 +2,10 @@
 //!
 //! `rows` follows rows through the traces, `loss` says why one went no further, `cell` where a
 //! value came from, `outline` lists the operators, and `history` tells what wrote a table's rows.
+//! `columns` needs no trace: it reads from a plan where each column gets its values.
 
 mod cell;
+mod columns;
 mod history;
 mod loss;
 mod outline;
@@ -12,6 +14,7 @@ mod traced;
 
 use std::{cell::OnceCell, fmt};
 
+pub use columns::Columns;
 use rowplay_engine::row_set;
 use rowplay_engine::{
     numbered,

@@ -124,7 +124,7 @@ impl ScriptRunner<'_> {
 }
 
 /// Makes a table that hides any other of its name, and gives its id.
-fn shadow<'n>(
+pub(super) fn shadow<'n>(
     reader: &Store,
     name: &Identifier,
     columns: impl Iterator<Item = (&'n str, SqlType)>,

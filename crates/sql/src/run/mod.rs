@@ -11,18 +11,23 @@ mod objects;
 mod one_database;
 mod plans;
 mod sequence;
+mod survey;
 mod transaction;
 mod variables;
 
 use std::rc::Rc;
 
-use rowplay_engine::database::{SWITCH_OFF_LABEL, switch_off};
+use rowplay_engine::{
+    database::{SWITCH_OFF_LABEL, switch_off},
+    provenance::ColumnFlow,
+};
 use rowplay_model::{Diagnostic, Edit, Place, SqlDialect};
 use rowplay_table::Value;
 
 pub use call::check_call;
 pub use define::create_table;
 pub use plans::Plans;
+pub use survey::survey;
 pub use transaction::NO_ROLLBACK;
 
 use crate::{
@@ -153,6 +158,8 @@ pub struct ScriptRunner<'a> {
     repeats: bool,
     only_reads: bool,
     only_defines: bool,
+    /// In a survey, what the statements so far do with columns.
+    flows: Option<Vec<ColumnFlow>>,
     /// If they are wanted, the rows of the queries so far.
     results: Option<Vec<Queried>>,
     /// Of an error on its way up, what a `CATCH` would learn of it.
@@ -180,6 +187,7 @@ impl<'a> ScriptRunner<'a> {
             repeats: false,
             only_reads: false,
             only_defines: false,
+            flows: None,
             results: None,
             raised: None,
         }
@@ -238,7 +246,13 @@ impl<'a> ScriptRunner<'a> {
                 self.store.set_statement(statement.span.clone());
             }
             self.depth += 1;
-            let flow = self.steer(statement);
+            let flow = match self.flows {
+                Some(_) => {
+                    _ = self.survey(statement);
+                    Ok(Flow::Next)
+                }
+                None => self.steer(statement),
+            };
             self.depth -= 1;
             match flow.map_err(|error| self.blame(error, statement))? {
                 Flow::Next => {}

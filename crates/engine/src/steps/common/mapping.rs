@@ -123,6 +123,26 @@ impl Mapping {
         Ok(vec![rows])
     }
 
+    /// `entries` words what each entry of the list is for.
+    pub fn derive(&self, columns: &mut Derivations, entries: impl Iterator<Item = String>) {
+        let input = columns.inputs[0];
+        let entries = entries.zip(&self.results);
+        let entries = entries.map(|(entry, result)| format!("{entry} gives {}", result.quoted()));
+        let other = match &self.unlisted {
+            Unlisted::Stays => "stays".into(),
+            Unlisted::Becomes(default) => format!("gives {}", default.quoted()),
+            Unlisted::Fails => "is an error".into(),
+        };
+        let (name, entries) = (input.name(self.column), names::list(entries, "and"));
+        let rule = format!("for {name}, {entries}; any other {other}");
+        let place = if self.replaces {
+            self.column
+        } else {
+            input.schema.len()
+        };
+        columns.set_from(place, [Derivation::of(rule, 0, [self.column])]);
+    }
+
     /// `finding` words what the list has for a value: `is not listed`.
     pub fn explain(
         &self,

@@ -12,7 +12,9 @@ use super::{
     versions::{Holder, NONE},
 };
 use crate::{
+    provenance::ColumnFlow,
     provenance::{Lineage, Reading},
+    step::Pick,
     step::RowSet,
     steps::{common::target, prelude::*},
 };
@@ -42,6 +44,75 @@ pub fn explain(layout: &Layout, notes: &Notes, through: &RowsThroughStep) -> Exp
             names::count(count, "row")
         ),
     })
+}
+
+/// What it writes to the table, and then the columns that it adds.
+pub fn derive(layout: &Layout, columns: &mut Derivations) {
+    let (table, name) = (&layout.table, &layout.info.name);
+    let keys = || layout.keys.iter().map(|it| it.source);
+    let mut member = names::list(target::names_of(&layout.keys), "and");
+    member.extend(
+        layout
+            .as_of
+            .map(|it| format!(" as of {}", columns.inputs[0].name(it))),
+    );
+
+    let mut written = Vec::new();
+    let mut copy = |picks: &[Pick], rule: Option<&str>| {
+        written.extend(picks.iter().map(|pick| {
+            let (rule, copy) = (rule.map(String::from), Derivation::copy(0, pick.source));
+            (pick.name.clone(), Derivation { rule, ..copy })
+        }))
+    };
+    if layout
+        .on_miss
+        .as_ref()
+        .is_none_or(|it| *it == OnMiss::Infer)
+    {
+        copy(
+            &layout.keys,
+            layout
+                .is_lookup()
+                .then_some("the key of an inferred member"),
+        );
+    }
+    for (attributes, rule) in [
+        (&layout.history, "a change starts a new version"),
+        (&layout.overwrite, "a change overwrites every version"),
+        (&layout.fixed, "it may not change"),
+    ] {
+        copy(&layout.attributes[attributes.clone()], Some(rule));
+    }
+    let surrogate = Some(layout.surrogate.clone());
+    for (column, rule, source) in [
+        (&surrogate, "a new number for each version", None),
+        (&layout.valid_from, "when the version starts", layout.as_of),
+        (
+            &layout.valid_to,
+            "when the next version starts",
+            layout.as_of,
+        ),
+        (&layout.current, "whether it is the latest version", None),
+        (&layout.version, "the number of the version", None),
+        (&layout.inferred, "whether only its key is known", None),
+    ] {
+        let column = column.iter().filter(|_| !layout.is_lookup());
+        written.extend(column.map(|it| (it.name.clone(), Derivation::of(rule.into(), 0, source))));
+    }
+    let flow = ColumnFlow::Written(columns.table_name(table), written);
+    columns.flows.push(flow);
+
+    let rule = |column: &str| format!("{column} looked up in {name} by {member}");
+    let found = |column: &str| Derivation::new(rule(column), columns.stored(table, column));
+    // A surrogate stands for the key that found it.
+    let surrogate = Derivation::of(rule(&layout.surrogate.name), 0, keys().chain(layout.as_of));
+    let compared = keys().chain(layout.attributes.iter().map(|it| it.source));
+    let change = Derivation::of(format!("what the row did to {name}"), 0, compared);
+    let added = [surrogate]
+        .into_iter()
+        .chain((!layout.is_lookup()).then_some(change));
+    let returned = layout.returns.iter().map(|(column, _)| found(column));
+    columns.add(Vec::from_iter(added.chain(returned)));
 }
 
 /// The table's rows that a lookup found.

@@ -263,6 +263,10 @@ impl Explain for Dimension {
         }
     }
 
+    fn derive(&self, columns: &mut Derivations) {
+        explain::derive(&self.layout, columns);
+    }
+
     fn consulted(&self, through: &RowsThroughStep) -> Option<(Rc<dyn Lineage>, RowSet)> {
         explain::versions_found(&self.layout, through.executed.notes()?, through)
     }

@@ -180,6 +180,24 @@ impl Explain for DynamicLookup {
         Explanation::passed("looked up by").because(self.reason(through))
     }
 
+    fn derive(&self, columns: &mut Derivations) {
+        let (layout, cache) = (&self.0, columns.reference());
+        let found = |column: &usize| {
+            let name = &layout.cache[*column].name;
+            let rule = format!(
+                "{name} looked up in the cache of {cache} {}",
+                columns.matching()
+            );
+            let mut found = Derivation::of(rule, 1, [*column]);
+            let arriving = layout.pairs.iter().filter(|it| it.right == *column);
+            found
+                .sources
+                .extend(arriving.flat_map(|it| Derivation::copy(0, it.left).sources));
+            found
+        };
+        columns.add(Vec::from_iter(layout.returns.iter().map(found)));
+    }
+
     fn reference(&self) -> Option<usize> {
         Some(1)
     }

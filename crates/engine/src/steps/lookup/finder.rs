@@ -203,6 +203,16 @@ impl Rules {
         }
     }
 
+    /// How one of the columns that it returns is found.
+    pub fn in_words(&self, nth: usize, reference: &Schema, matching: &str) -> String {
+        let column = &reference[self.returns[nth]].name;
+        let found = format!("{column} looked up in {} {matching}", self.reference);
+        match &self.defaults[nth] {
+            Value::Null => found,
+            default => format!("{found}, or else {}", default.quoted()),
+        }
+    }
+
     /// Why a key finds no row: `no row of DEPT has DEPTNO 25`.
     pub fn miss(&self, key: &[Value], name: &str, reference: &Schema) -> String {
         if !self.nulls_match && key.iter().any(Value::is_null) {

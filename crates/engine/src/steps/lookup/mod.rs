@@ -228,6 +228,19 @@ impl Explain for Lookup {
         stream.explain_miss(&self.rules, through, miss)
     }
 
+    fn derive(&self, columns: &mut Derivations) {
+        let (reference, rules) = (columns.inputs.len() - 1, &self.rules);
+        let found = |nth: usize| {
+            let rule = rules.in_words(nth, &columns.inputs[reference].schema, &columns.matching());
+            Derivation::of(rule, reference, [rules.returns[nth]])
+        };
+        let mut found = Vec::from_iter((0..rules.returns.len()).map(found));
+        match self.stream {
+            Some(_) => columns.add(found),
+            None => columns.returned = found.pop(),
+        }
+    }
+
     fn reference(&self) -> Option<usize> {
         self.stream.as_ref().map(|_| 1)
     }

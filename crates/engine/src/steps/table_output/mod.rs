@@ -16,6 +16,7 @@ use super::{
     update_strategy::Mark,
 };
 use crate::{
+    provenance::ColumnFlow,
     sql_text::detached,
     step::{Effect, Pick},
 };
@@ -304,6 +305,31 @@ impl Explain for TableOutput {
             reason.extend(left_out.map(|names| format!(", leaving out {names}")));
         }
         explanation.because(reason)
+    }
+
+    fn derive(&self, columns: &mut Derivations) {
+        let Mapping {
+            table,
+            inserted,
+            updated,
+            keys,
+            ..
+        } = &self.mapping;
+        if let Some((schema, database)) = self.create.as_ref().zip(columns.database) {
+            _ = database.create_table(table, schema);
+        }
+        let name = columns.table_name(table);
+        columns
+            .flows
+            .extend(self.truncate.then_some(ColumnFlow::Emptied(name)));
+        match self.mode.marks {
+            _ if self.mode.may_insert() => columns.write(table, inserted),
+            Marks::All(Mark::Delete) => {}
+            _ => columns.write(table, updated),
+        }
+        let rule = format!("the identity of its row in {}", self.mapping.name);
+        let identity = Derivation::of(rule, 0, keys.iter().map(|it| it.source));
+        columns.add(self.returns_identity.then_some(identity));
     }
 
     fn derive_cell(&self, through: &RowsThroughStep, _: usize) -> Option<CellDerivation> {
