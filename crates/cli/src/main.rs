@@ -1,6 +1,7 @@
 //! The `rowplay` command: a playground behind arguments.
 
 mod check;
+mod export;
 mod import;
 mod link;
 mod moment;
@@ -28,6 +29,8 @@ enum Command {
     Run(run::Arguments),
     /// Run pipelines and hold them to their [[checks]], lessons and exercises
     Check(check::Arguments),
+    /// Write a pipeline as code for DuckDB, Spark or dbt
+    Export(export::Arguments),
     /// Make pipelines of SSIS, PowerCenter, PDI and Hop projects
     Import(import::Arguments),
     /// Print a link that opens a pipeline in the browser
@@ -42,6 +45,7 @@ fn main() -> ExitCode {
     let done = match Command::parse() {
         Command::Run(arguments) => run::run(&arguments),
         Command::Check(arguments) => check::check(&arguments),
+        Command::Export(arguments) => export::export(&arguments),
         Command::Import(arguments) => import::import(&arguments),
         Command::Link(arguments) => link::link(&arguments),
         Command::Peek(arguments) => peek::peek(&arguments),

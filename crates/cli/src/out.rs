@@ -8,7 +8,7 @@ use std::{
     process,
 };
 
-use rowplay_engine::{Outcome, OutputFile};
+use rowplay_engine::Outcome;
 use rowplay_model::Diagnostic;
 use rowplay_table::write::Formulas;
 use same_file::Handle;
@@ -21,24 +21,35 @@ pub fn write_files(outcome: &Outcome, folder: &Path, inputs: &[PathBuf]) -> Resu
     let stands = outcome
         .files()
         .filter(|(file, _)| !report.failed() || file.run < report.run || !report.tasks.is_empty());
-    let files = Vec::from_iter(stands.map(|(file, content)| (&file.name, content)));
+    let files = Vec::from_iter(stands.map(|(file, content)| (&*file.name, content)));
+    write_all(&files, folder, inputs, |content, file| {
+        content.write(file, Formulas::Exact).map(drop)
+    })
+}
+
+pub fn write_all<T: ?Sized>(
+    files: &[(&str, &T)],
+    folder: &Path,
+    inputs: &[PathBuf],
+    write: impl Fn(&T, &mut File) -> io::Result<()>,
+) -> Result<()> {
     if files.is_empty() {
         return Ok(());
     }
     let inputs = inputs.iter().filter_map(|path| identity(path)).collect();
-    for (name, _) in &files {
+    for (name, _) in files {
         check_target(folder, &folder.join(name), &inputs)?;
     }
     // No old file is touched until all the new ones are whole.
     let drafts = fs::create_dir_all(folder).and_then(|()| drafts_in(folder));
     let drafts = drafts.map_err(|error| cannot("write to", folder, &error))?;
-    let for_each = |act: &dyn Fn(&OutputFile, &Path, &Path) -> io::Result<()>| {
+    let for_each = |act: &dyn Fn(&T, &Path, &Path) -> io::Result<()>| {
         files.iter().try_for_each(|(name, content)| {
             let (draft, target) = (drafts.path().join(name), folder.join(name));
             act(content, &draft, &target).map_err(|error| cannot("write", &target, &error))
         })
     };
-    for_each(&write_draft)?;
+    for_each(&|content, draft, target| write_draft(draft, target, |file| write(content, file)))?;
     for_each(&|_, _, target| create_folder_of(target))?;
     for_each(&|_, draft, target| fs::rename(draft, target))
 }
@@ -81,13 +92,17 @@ fn drafts_in(folder: &Path) -> io::Result<tempfile::TempDir> {
     Ok(drafts)
 }
 
-fn write_draft(content: &OutputFile, draft: &Path, target: &Path) -> io::Result<()> {
+fn write_draft(
+    draft: &Path,
+    target: &Path,
+    write: impl Fn(&mut File) -> io::Result<()>,
+) -> io::Result<()> {
     create_folder_of(draft)?;
     let mut file = File::create_new(draft)?;
     if let Ok(old) = target.metadata() {
         file.set_permissions(old.permissions())?;
     }
-    content.write(&mut file, Formulas::Exact)?;
+    write(&mut file)?;
     file.sync_all()
 }
 

@@ -38,6 +38,8 @@ mod tasks;
 
 mod job;
 
+mod lower;
+
 pub mod checks;
 
 mod edit;

@@ -6,7 +6,7 @@ use rowplay_model::{Pipeline, Step, Task, names};
 use super::{Flow, Half, Node, Wire};
 use crate::{
     Result,
-    step::{Registration, Transformation},
+    step::{Part, Registration, Transformation},
     steps::subflow::{Entry, Exit, Input, Output},
 };
 
@@ -14,7 +14,7 @@ use crate::{
 const MAX_NODES: usize = 2000;
 const MAX_DEPTH: usize = 10;
 
-static EXIT: Registration = Registration::of::<Exit>();
+static EXIT: Registration = Registration::of::<Exit>(Part::Early);
 
 fn is<S: Transformation>(step: Step) -> bool {
     names::same(step.kind(), S::ABOUT.kind)

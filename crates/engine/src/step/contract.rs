@@ -1,6 +1,6 @@
 //! What a kind of step provides. Each is one file under `steps/`.
 
-use std::pin::Pin;
+use std::{any::Any, pin::Pin};
 
 use rowplay_model::{
     Dialect, Pipeline, Setting,
@@ -10,11 +10,11 @@ use rowplay_model::{
 use rowplay_ops::collation::Collation;
 use rowplay_table::Schema;
 
-use super::{CheckContext, Explain, Rows, RunContext};
+use super::{CheckContext, Explain, Lower, LowerContext, Rows, RunContext};
 use crate::{Result, options::Options};
 
 /// A kind of step. A value of the type is one step's checked plan.
-pub trait Transformation: Explain + Sized + 'static {
+pub trait Transformation: Explain + Lower + Sized + 'static {
     const ABOUT: Description;
 
     fn fields() -> Vec<Field>;
@@ -95,7 +95,7 @@ impl StartContext<'_> {
 type Running<'a> = Pin<Box<dyn Future<Output = Result<Vec<Rows>>> + 'a>>;
 
 /// A checked step of any kind.
-pub trait Plan: Explain {
+pub trait Plan: Explain + Any {
     fn run<'a>(&'a self, run: &'a mut RunContext<'_>) -> Running<'a>;
 }
 
@@ -107,6 +107,18 @@ impl<S: Transformation> Plan for S {
 
 pub type Check = fn(&mut CheckContext) -> Result<Box<dyn Plan>>;
 
+/// Lowers the step, if it is of this kind.
+type TryLower = fn(&mut LowerContext) -> Option<Result<()>>;
+
+/// How much of the steps' code a list of them leads to. A program holds only the code of those that it uses.
+#[derive(Clone, Copy)]
+pub enum Part {
+    /// That of the steps that a first visit needs.
+    Early,
+    Late,
+    Export,
+}
+
 /// A [`Transformation`] without its type, so that all of them fit in one list.
 pub struct Registration {
     pub about: Description,
@@ -115,23 +127,34 @@ pub struct Registration {
     pub start: fn(&StartContext) -> Vec<(&'static str, Setting)>,
     /// `None` while it is not loaded. All of a step's code hangs on this.
     pub check: Option<Check>,
+    pub lower: Option<TryLower>,
     is_rare: bool,
 }
 
 impl Registration {
-    pub const fn of<S: Transformation>() -> Registration {
-        Registration::late::<S>(true)
+    pub const fn of<S: Transformation>(part: Part) -> Registration {
+        Registration::late::<S>(match part {
+            Part::Early => Part::Late,
+            part => part,
+        })
     }
 
-    pub const fn late<S: Transformation>(is_loaded: bool) -> Registration {
+    pub const fn late<S: Transformation>(part: Part) -> Registration {
         Registration {
             about: S::ABOUT,
             fields: fields_of::<S>,
             outputs: S::outputs,
             start: S::start,
-            check: match is_loaded {
-                true => Some(|check| Ok(Box::new(S::check(check)?))),
-                false => None,
+            check: match part {
+                Part::Early => None,
+                _ => Some(|check| Ok(Box::new(S::check(check)?))),
+            },
+            lower: match part {
+                Part::Export => Some(|lower| {
+                    let plan: &dyn Any = &*lower.executed.plan;
+                    Some(plan.downcast_ref::<S>()?.lower(lower))
+                }),
+                _ => None,
             },
             is_rare: false,
         }

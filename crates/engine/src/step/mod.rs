@@ -10,6 +10,7 @@ mod executed;
 mod explanation;
 mod identity;
 mod lineage;
+mod lower;
 mod pace;
 mod playback;
 pub mod probe;
@@ -23,13 +24,14 @@ pub use calls::{Callable, Calls};
 pub use check::{CheckContext, Declared, QueryCache};
 pub use connection::{Connection, Connections};
 pub use contract::{
-    Check, Description, Plan, Registration, StartContext, Takes, Transformation, example_file,
+    Check, Description, Part, Plan, Registration, StartContext, Takes, Transformation, example_file,
 };
 pub use derivation::Derivations;
 pub use executed::{ExecutedStep, StepResult};
 pub use explanation::{CellDerivation, Explain, Explanation};
 pub use identity::{ColumnId, Identity};
 pub use lineage::{Origin, RowSet, row_set};
+pub use lower::{Lower, LowerContext, LoweredOutput, OnError};
 pub use pace::{Pace, pause};
 pub use playback::{Playback, Spotlight};
 pub use probe::{ProbedRow, Samples};

@@ -2,6 +2,7 @@
 
 use rowplay_model::{Setting, report::ColumnReport};
 use rowplay_ops::{collation::Collation, order::Criterion};
+use rowplay_plan::{Expr, Source};
 use rowplay_table::{Field, Schema, Table, Type};
 
 use super::Identity;
@@ -90,6 +91,14 @@ impl Strategy {
 pub struct Pick {
     pub name: String,
     pub source: usize,
+}
+
+impl Pick {
+    /// These columns of a source.
+    pub fn lower(picks: &[Pick], source: &Source) -> Vec<(String, Expr)> {
+        let column = |pick: &Pick| (pick.name.clone(), source.column(pick.source));
+        picks.iter().map(column).collect()
+    }
 }
 
 impl Shape {

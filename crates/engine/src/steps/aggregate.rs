@@ -226,3 +226,5 @@ impl Explain for Aggregate {
         table.row(*row).skip(keys).enumerate().map(sample).collect()
     }
 }
+
+impl Lower for Aggregate {}

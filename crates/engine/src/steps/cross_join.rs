@@ -82,3 +82,5 @@ impl Explain for CrossJoin {
         Explanation::passed("paired by").because(through.all_sources())
     }
 }
+
+impl Lower for CrossJoin {}

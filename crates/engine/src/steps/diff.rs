@@ -208,3 +208,5 @@ impl Diff {
             .hint("add a key that tells them apart, or remove duplicates first")
     }
 }
+
+impl Lower for Diff {}

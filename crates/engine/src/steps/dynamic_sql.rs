@@ -322,3 +322,5 @@ fn offer_to_replace(problem: Diagnostic, option: Place) -> Diagnostic {
     let problem = problem.hint("${...} is filled in only when replace_variables is on");
     problem.fix_by_setting("Turn on Replace variables", option, true)
 }
+
+impl Lower for DynamicSql {}

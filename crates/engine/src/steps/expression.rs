@@ -206,3 +206,5 @@ impl Explain for Expression {
         Playback::of_input_row(executed, number)
     }
 }
+
+impl Lower for Expression {}

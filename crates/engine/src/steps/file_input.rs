@@ -371,3 +371,22 @@ fn at_its_option(error: Diagnostic, check: &CheckContext) -> Diagnostic {
     };
     error
 }
+
+impl Lower for FileInput {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        let file = format!("{}.csv", names::callable(&lower.outputs[0].name));
+        let fields = self.table.schema().iter().zip(self.table.columns());
+        let schema: rowplay_table::Schema = fields
+            .map(|(it, values)| NewColumn::new(&it.name, plan::settled_type(it.ty, values.iter())))
+            .collect();
+        let bytes = rowplay_table::write::csv(&lower.executed.outputs()[0].0);
+        lower.script.data.insert(file.clone(), Rc::new(bytes));
+        let read = Rc::new(plan::Read {
+            file,
+            schema: schema.clone(),
+        });
+        let source = plan::Source::new(plan::Relation::File(read), "file", schema);
+        lower.rows(plan::Select::all(&source));
+        Ok(())
+    }
+}

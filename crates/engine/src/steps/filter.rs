@@ -103,3 +103,5 @@ impl Explain for Filter {
         Playback::of_input_row(executed, number)
     }
 }
+
+impl Lower for Filter {}

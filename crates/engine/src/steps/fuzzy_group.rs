@@ -191,3 +191,5 @@ impl Explain for FuzzyGroup {
         }));
     }
 }
+
+impl Lower for FuzzyGroup {}

@@ -304,3 +304,5 @@ impl FuzzyLookup {
         format!("no row of {reference}{among} is like {own} with a similarity of {least} or more")
     }
 }
+
+impl Lower for FuzzyLookup {}

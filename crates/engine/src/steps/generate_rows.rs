@@ -125,3 +125,5 @@ impl Explain for GenerateRows {
         Explanation::new("made by", Fate::Started)
     }
 }
+
+impl Lower for GenerateRows {}

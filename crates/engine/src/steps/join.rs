@@ -103,3 +103,5 @@ impl Explain for Join {
         self.matching.explain(through)
     }
 }
+
+impl Lower for Join {}

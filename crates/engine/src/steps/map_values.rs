@@ -150,3 +150,5 @@ impl MapValues {
         }
     }
 }
+
+impl Lower for MapValues {}

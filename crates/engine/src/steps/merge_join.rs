@@ -214,3 +214,5 @@ impl MergeJoin {
         })
     }
 }
+
+impl Lower for MergeJoin {}

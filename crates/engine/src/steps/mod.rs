@@ -54,67 +54,67 @@ pub(crate) use common::fields::{self, connection as connection_field};
 
 use crate::{
     Result,
-    step::{Check, Registration},
+    step::{Check, LowerContext, Part, Registration},
 };
 
 /// In the palette's order.
-const fn listed(is_loaded: bool) -> [Registration; 44] {
+const fn listed(part: Part) -> [Registration; 44] {
     [
-        Registration::of::<file_input::FileInput>(),
-        Registration::late::<table_input::TableInput>(is_loaded),
-        Registration::of::<generate_rows::GenerateRows>(),
-        Registration::late::<subflow::Input>(is_loaded).rare(),
-        Registration::of::<expression::Expression>(),
-        Registration::of::<select::Select>(),
-        Registration::of::<sort::Sort>(),
-        Registration::of::<aggregate::Aggregate>(),
-        Registration::of::<sequence::Sequence>(),
-        Registration::late::<rank::Rank>(is_loaded),
-        Registration::late::<window::Window>(is_loaded),
-        Registration::late::<pivot::Pivot>(is_loaded),
-        Registration::late::<unpivot::Unpivot>(is_loaded),
-        Registration::late::<split_rows::SplitRows>(is_loaded),
-        Registration::late::<split_columns::SplitColumns>(is_loaded),
-        Registration::late::<map_values::MapValues>(is_loaded).rare(),
-        Registration::late::<number_ranges::NumberRanges>(is_loaded).rare(),
-        Registration::late::<fuzzy_group::FuzzyGroup>(is_loaded).rare(),
-        Registration::late::<subflow::Entry>(is_loaded).rare(),
-        Registration::late::<placeholder::Placeholder>(is_loaded).rare(),
-        Registration::of::<filter::Filter>(),
-        Registration::of::<split::Split>(),
-        Registration::of::<remove_duplicates::RemoveDuplicates>(),
-        Registration::late::<validate::Validate>(is_loaded).rare(),
-        Registration::late::<update_strategy::UpdateStrategy>(is_loaded),
-        Registration::of::<union::Union>(),
-        Registration::of::<join::Join>(),
-        Registration::late::<merge_join::MergeJoin>(is_loaded),
-        Registration::late::<lookup::Lookup>(is_loaded),
-        Registration::late::<dynamic_lookup::DynamicLookup>(is_loaded).rare(),
-        Registration::late::<table_lookup::TableLookup>(is_loaded).rare(),
-        Registration::late::<fuzzy_lookup::FuzzyLookup>(is_loaded).rare(),
-        Registration::late::<sorted_merge::SortedMerge>(is_loaded),
-        Registration::late::<diff::Diff>(is_loaded),
-        Registration::late::<cross_join::CrossJoin>(is_loaded),
-        Registration::late::<sql::Sql>(is_loaded),
-        Registration::late::<table_join::TableJoin>(is_loaded).rare(),
-        Registration::late::<dynamic_sql::DynamicSql>(is_loaded),
-        Registration::of::<file_output::FileOutput>(),
-        Registration::late::<table_output::TableOutput>(is_loaded),
-        Registration::late::<dimension::Dimension>(is_loaded).rare(),
-        Registration::late::<sql_command::SqlCommand>(is_loaded),
-        Registration::late::<set_variables::SetVariables>(is_loaded).rare(),
-        Registration::late::<subflow::Output>(is_loaded).rare(),
+        Registration::of::<file_input::FileInput>(part),
+        Registration::late::<table_input::TableInput>(part),
+        Registration::of::<generate_rows::GenerateRows>(part),
+        Registration::late::<subflow::Input>(part).rare(),
+        Registration::of::<expression::Expression>(part),
+        Registration::of::<select::Select>(part),
+        Registration::of::<sort::Sort>(part),
+        Registration::of::<aggregate::Aggregate>(part),
+        Registration::of::<sequence::Sequence>(part),
+        Registration::late::<rank::Rank>(part),
+        Registration::late::<window::Window>(part),
+        Registration::late::<pivot::Pivot>(part),
+        Registration::late::<unpivot::Unpivot>(part),
+        Registration::late::<split_rows::SplitRows>(part),
+        Registration::late::<split_columns::SplitColumns>(part),
+        Registration::late::<map_values::MapValues>(part).rare(),
+        Registration::late::<number_ranges::NumberRanges>(part).rare(),
+        Registration::late::<fuzzy_group::FuzzyGroup>(part).rare(),
+        Registration::late::<subflow::Entry>(part).rare(),
+        Registration::late::<placeholder::Placeholder>(part).rare(),
+        Registration::of::<filter::Filter>(part),
+        Registration::of::<split::Split>(part),
+        Registration::of::<remove_duplicates::RemoveDuplicates>(part),
+        Registration::late::<validate::Validate>(part).rare(),
+        Registration::late::<update_strategy::UpdateStrategy>(part),
+        Registration::of::<union::Union>(part),
+        Registration::of::<join::Join>(part),
+        Registration::late::<merge_join::MergeJoin>(part),
+        Registration::late::<lookup::Lookup>(part),
+        Registration::late::<dynamic_lookup::DynamicLookup>(part).rare(),
+        Registration::late::<table_lookup::TableLookup>(part).rare(),
+        Registration::late::<fuzzy_lookup::FuzzyLookup>(part).rare(),
+        Registration::late::<sorted_merge::SortedMerge>(part),
+        Registration::late::<diff::Diff>(part),
+        Registration::late::<cross_join::CrossJoin>(part),
+        Registration::late::<sql::Sql>(part),
+        Registration::late::<table_join::TableJoin>(part).rare(),
+        Registration::late::<dynamic_sql::DynamicSql>(part),
+        Registration::of::<file_output::FileOutput>(part),
+        Registration::late::<table_output::TableOutput>(part),
+        Registration::late::<dimension::Dimension>(part).rare(),
+        Registration::late::<sql_command::SqlCommand>(part),
+        Registration::late::<set_variables::SetVariables>(part).rare(),
+        Registration::late::<subflow::Output>(part).rare(),
     ]
 }
 
-static KINDS: &[Registration] = &listed(false);
+static KINDS: &[Registration] = &listed(Part::Early);
 
 /// The kinds of step that a host may load late: those that need a database, and the rarer ones.
 #[derive(Clone, Copy)]
 pub struct LateSteps(&'static [Registration]);
 
 impl LateSteps {
-    pub const ALL: LateSteps = LateSteps(&listed(true));
+    pub const ALL: LateSteps = LateSteps(&listed(Part::Late));
 }
 
 pub type LoadSteps = fn() -> Result<LateSteps>;
@@ -128,6 +128,15 @@ pub(crate) fn check_of(kind: &Registration, load: LoadSteps) -> Result<Check> {
             .ok_or_else(|| "this step has no kind".into())
     };
     kind.check.map_or_else(late, Ok)
+}
+
+/// Lowers a step of any kind.
+pub(crate) fn lower(context: &mut LowerContext) -> Result<()> {
+    static LISTED: &[Registration] = &listed(Part::Export);
+    static EXIT: Registration = Registration::of::<subflow::Exit>(Part::Export);
+    let mut kinds = LISTED.iter().chain([&EXIT]).filter_map(|kind| kind.lower);
+    let lowered = kinds.find_map(|lower| lower(context));
+    lowered.unwrap_or_else(|| Err("this step has no kind".into()))
 }
 
 /// What every kind of step declares about itself.
@@ -171,6 +180,7 @@ mod prelude {
         trace::Fate,
     };
     pub use rowplay_ops::collation::Collation;
+    pub use rowplay_plan::{self as plan, Expr};
     pub use rowplay_table::{Field as NewColumn, RowIndex, Table, Type, Value};
 
     pub use super::common::fields;
@@ -180,8 +190,8 @@ mod prelude {
         provenance::Derivation,
         step::{
             CellDerivation, CheckContext, Derivations, Description, ExecutedStep, Explain,
-            Explanation, Origin, Playback, ProbedRow, Rows, RowsThroughStep, RunContext, Samples,
-            Shape, StartContext, Takes, Transformation, probe,
+            Explanation, Lower, LowerContext, Origin, Playback, ProbedRow, Rows, RowsThroughStep,
+            RunContext, Samples, Shape, StartContext, Takes, Transformation, probe,
         },
     };
 }

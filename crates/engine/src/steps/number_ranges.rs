@@ -175,3 +175,5 @@ impl NumberRanges {
             .filter(|_| !value.is_null())
     }
 }
+
+impl Lower for NumberRanges {}

@@ -316,3 +316,5 @@ impl Pivot {
         error
     }
 }
+
+impl Lower for Pivot {}

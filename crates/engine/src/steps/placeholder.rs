@@ -137,3 +137,5 @@ impl Explain for Placeholder {
         }
     }
 }
+
+impl Lower for Placeholder {}

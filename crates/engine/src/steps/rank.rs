@@ -233,3 +233,5 @@ impl Explain for Rank {
         Explanation::passed("kept by").because(reason)
     }
 }
+
+impl Lower for Rank {}

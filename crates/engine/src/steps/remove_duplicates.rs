@@ -162,3 +162,5 @@ impl Explain for RemoveDuplicates {
         Explanation::passed("kept by").because(reason)
     }
 }
+
+impl Lower for RemoveDuplicates {}

@@ -142,3 +142,5 @@ impl Explain for Select {
         )))
     }
 }
+
+impl Lower for Select {}

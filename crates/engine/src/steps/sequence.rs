@@ -237,3 +237,5 @@ fn check_table(check: &mut CheckContext) -> Result<Option<(String, String)>> {
     }
     Ok(Some((table.text().into(), column.text().into())))
 }
+
+impl Lower for Sequence {}

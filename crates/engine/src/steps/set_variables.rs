@@ -159,3 +159,5 @@ fn at_entry(mut error: Diagnostic) -> Diagnostic {
     }
     error
 }
+
+impl Lower for SetVariables {}

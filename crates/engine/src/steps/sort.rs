@@ -223,3 +223,35 @@ fn read_collation(check: &mut CheckContext, columns: &[usize]) -> Result<Collati
     check.report.demands.push("ignore_case".into());
     Ok(Collation::new(Letters::IgnoringCase))
 }
+
+impl Lower for Sort {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        let keys = |keys: &[SortKey], rows: &plan::Source| {
+            let key = |key: &SortKey| {
+                let value = rows.column(key.column).order_key(key.collation)?;
+                Ok(plan::SortKey::new(
+                    value,
+                    key.descending,
+                    self.nulls_high == key.descending,
+                ))
+            };
+            keys.iter().map(key).collect::<Result<Vec<_>>>()
+        };
+        let (mut rows, mut is_kept) = (lower.input(), Expr::boolean(true));
+        if self.distinct {
+            let partition = keys(&self.keys, &rows)?
+                .into_iter()
+                .map(|key| key.expr)
+                .collect();
+            let order = [keys(&self.others, &rows)?, vec![rows.position().into()]].concat();
+            let numbered =
+                plan::Select::all(&rows).adding("place", Expr::row_number(partition, order));
+            rows = plan::Source::stage("numbered", numbered);
+            is_kept = rows.last_column().equals(Expr::integer(1));
+        }
+        let order = [keys(&self.keys, &rows)?, keys(&self.others, &rows)?].concat();
+        let kept = plan::Select::all(&rows).filtered(is_kept).sorted(order);
+        lower.rows(kept.giving(Pick::lower(&self.picks, &rows)));
+        Ok(())
+    }
+}

@@ -124,3 +124,5 @@ impl Explain for SortedMerge {
         Explanation::passed("merged by").because(through.all_sources())
     }
 }
+
+impl Lower for SortedMerge {}

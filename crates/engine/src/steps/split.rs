@@ -201,3 +201,5 @@ impl Explain for Split {
         Playback::of_input_row(executed, number)
     }
 }
+
+impl Lower for Split {}

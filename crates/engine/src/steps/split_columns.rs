@@ -173,3 +173,5 @@ impl Explain for SplitColumns {
             .because(cut.map(|(cell, pieces)| format!("{cell} gives {pieces}")))
     }
 }
+
+impl Lower for SplitColumns {}

@@ -133,3 +133,5 @@ impl Explain for SplitRows {
         Explanation::passed("cut by").because(reason)
     }
 }
+
+impl Lower for SplitRows {}

@@ -187,3 +187,5 @@ impl Explain for Sql {
         Vec::from_iter(at.result_of("sql", 0))
     }
 }
+
+impl Lower for Sql {}

@@ -119,3 +119,5 @@ impl Explain for SqlCommand {
         self.0.probe(at)
     }
 }
+
+impl Lower for SqlCommand {}

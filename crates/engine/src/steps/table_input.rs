@@ -194,3 +194,5 @@ fn named(rows: &Table, option: &Options) -> Result<Table> {
     let schema = rowplay_table::Schema::from_iter(rows.schema().iter().map(field));
     Ok(Table::new(schema, rows.columns().to_vec(), rows.len()))
 }
+
+impl Lower for TableInput {}

@@ -161,3 +161,5 @@ impl Explain for TableJoin {
         self.query.probe(at)
     }
 }
+
+impl Lower for TableJoin {}

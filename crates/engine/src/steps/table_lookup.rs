@@ -257,3 +257,5 @@ impl Explain for TableLookup {
         Playback::of_input_row(executed, number)
     }
 }
+
+impl Lower for TableLookup {}

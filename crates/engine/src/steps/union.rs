@@ -87,3 +87,5 @@ impl Explain for Union {
         Explanation::passed("stacked by").because(through.all_sources())
     }
 }
+
+impl Lower for Union {}

@@ -201,3 +201,5 @@ impl Explain for Unpivot {
         columns.set_from(self.others.len(), added);
     }
 }
+
+impl Lower for Unpivot {}

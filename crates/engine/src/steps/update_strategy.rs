@@ -194,3 +194,5 @@ impl Explain for UpdateStrategy {
         Playback::of_input_row(executed, number)
     }
 }
+
+impl Lower for UpdateStrategy {}

@@ -244,3 +244,5 @@ impl Window {
         Ok(Partitions::new(&keyed, &self.group_by, criteria))
     }
 }
+
+impl Lower for Window {}

@@ -275,3 +275,5 @@ impl Explain for Dimension {
         Playback::of_input_row(executed, number)
     }
 }
+
+impl Lower for Dimension {}

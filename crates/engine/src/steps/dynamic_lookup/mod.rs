@@ -239,3 +239,5 @@ impl DynamicLookup {
         Some(format!("{key} finds {entry}, and {outcome}"))
     }
 }
+
+impl Lower for DynamicLookup {}

@@ -269,3 +269,5 @@ impl Lookup {
         Some(format!("{row} of {name} matches it, but {instead}"))
     }
 }
+
+impl Lower for Lookup {}

@@ -144,3 +144,7 @@ impl Explain for Output {
         Explanation::passed("given back by")
     }
 }
+
+impl Lower for Input {}
+
+impl Lower for Output {}

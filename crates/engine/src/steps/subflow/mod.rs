@@ -259,3 +259,7 @@ impl Explain for Exit {
         Explanation::passed("taken back by")
     }
 }
+
+impl Lower for Entry {}
+
+impl Lower for Exit {}

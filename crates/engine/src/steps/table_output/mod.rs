@@ -341,3 +341,5 @@ impl Explain for TableOutput {
         }))
     }
 }
+
+impl Lower for TableOutput {}

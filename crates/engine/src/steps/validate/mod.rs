@@ -201,3 +201,5 @@ impl Explain for Validate {
         Playback::of_input_row(executed, number)
     }
 }
+
+impl Lower for Validate {}

@@ -1,0 +1,76 @@
+//! `rowplay export`: writes a pipeline as code for another engine.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use rowplay_engine::block_on;
+use rowplay_export::Target;
+
+use crate::{
+    Result, out,
+    pipeline_file::{Inputs, PipelineFile, cannot},
+    print,
+};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    pipeline: String,
+    /// The engine to write code for
+    #[arg(long, value_enum)]
+    to: To,
+    /// Write the code and its data under this folder
+    #[arg(long, value_name = "FOLDER")]
+    out: PathBuf,
+    #[command(flatten)]
+    inputs: Inputs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum To {
+    Duckdb,
+    Spark,
+    Dbt,
+}
+
+pub fn export(arguments: &Arguments) -> Result<ExitCode> {
+    let source = PipelineFile::open(&arguments.pipeline, &arguments.inputs)?;
+    let script = block_on(
+        source
+            .playground
+            .lower(&source.pipeline, &source.request(None)),
+    )?;
+    let target = match arguments.to {
+        To::Duckdb => Target::DuckDb,
+        To::Spark => Target::Spark,
+        To::Dbt => Target::Dbt,
+    };
+    let project = match rowplay_export::export(&script, target) {
+        Ok(project) => project,
+        Err(refusals) => {
+            refusals.iter().for_each(|it| print::diagnostic(it, None));
+            return Ok(ExitCode::FAILURE);
+        }
+    };
+    project
+        .report
+        .iter()
+        .for_each(|it| print::diagnostic(it, None));
+    let folder = &arguments.out;
+    // An export beside its pipeline finds its data there already.
+    let is_there = |path: &Path, bytes: &[u8]| fs::read(path).is_ok_and(|old| old == bytes);
+    let files = project
+        .files
+        .iter()
+        .filter(|(name, bytes)| !is_there(&folder.join(name), bytes));
+    let files = Vec::from_iter(files.map(|(name, bytes)| (&**name, &bytes[..])));
+    out::write_all(&files, folder, &source.paths.borrow(), |bytes, file| {
+        std::io::Write::write_all(file, bytes)
+    })?;
+    for path in project.folders.iter().map(|it| folder.join(it)) {
+        fs::create_dir_all(&path).map_err(|error| cannot("write to", &path, &error))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}

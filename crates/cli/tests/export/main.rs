@@ -1,0 +1,81 @@
+//! Exports pipelines, has `tests/export/compare.py` run them on the real engines, and compares the
+//! rows. `cargo xtask test export` installs those and names their Python in `ROWPLAY_PYTHON`.
+//!
+//! `ROWPLAY_ONLY` picks the cases whose names have one of its words, and `ROWPLAY_PIPELINES` names a
+//! folder of other pipelines to try in their place. The exports are left in `target/tmp/export`.
+
+mod cases;
+#[path = "../common/mod.rs"]
+mod common;
+mod expected;
+
+use std::{env, fs, path::Path, process::Command};
+
+use cases::Case;
+use common::project_root;
+use rowplay_engine::block_on;
+use rowplay_export::{Project, Target};
+
+#[test]
+fn duckdb_gives_the_same_rows() {
+    agree(Target::DuckDb, "duckdb", cases::all(), 0);
+}
+
+/// At least this percentage of the cases must export, and none may give other rows.
+fn agree(target: Target, name: &str, cases: Vec<Case>, least: usize) {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"))
+        .join("export")
+        .join(name);
+    _ = fs::remove_dir_all(&folder);
+    let (mut tried, mut exported) = (0, 0);
+    for case in &cases {
+        let (bench, request) = (&case.bench, case.bench.request());
+        let outcome = bench.run(&case.pipeline);
+        // Some cases are about an error.
+        if outcome.report.failed() {
+            continue;
+        }
+        tried += 1;
+        let script = block_on(bench.playground.lower(&case.pipeline, &request));
+        let made = script.map_err(|it| vec![it]).and_then(|script| {
+            let project = rowplay_export::export(&script, target)?;
+            Ok((script, project))
+        });
+        match made {
+            Ok((script, project)) => {
+                let own = folder.join(case.name.replace(['/', ' '], "-"));
+                write(&project, &own.join("export"));
+                expected::write(&outcome, &script, &own);
+                exported += 1;
+            }
+            Err(refusals) => println!("refused {}: {}", case.name, refusals[0].message),
+        }
+    }
+    println!("{name}: {exported} of {tried} export");
+    if let Some(python) = env::var_os("ROWPLAY_PYTHON").filter(|_| exported > 0) {
+        let mut compare = Command::new(python);
+        compare.arg(project_root().join("tests/export/compare.py"));
+        let status = compare
+            .arg(target_name(target))
+            .arg(&folder)
+            .status()
+            .unwrap();
+        assert!(status.success(), "{name} gives other rows");
+    }
+    assert!(cases::are_picked() || exported * 100 >= tried * least);
+}
+
+fn target_name(target: Target) -> String {
+    format!("{target:?}").to_lowercase()
+}
+
+fn write(project: &Project, folder: &Path) {
+    for (name, bytes) in &project.files {
+        let path = folder.join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, &**bytes).unwrap();
+    }
+    for name in &project.folders {
+        fs::create_dir_all(folder.join(name)).unwrap();
+    }
+}

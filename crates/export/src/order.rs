@@ -1,0 +1,165 @@
+//! Where the order of rows decides a result, and what sorts them into it.
+//!
+//! Both engines keep the order through a query that only filters and computes. Any other query has
+//! to sort by the positions of its sources' rows, and does so only if something depends on it.
+
+use std::{
+    collections::{HashMap, HashSet},
+    rc::Rc,
+};
+
+use rowplay_plan::{
+    Aggregate, Aggregator, Alias, Expr, Function, JoinKind, Node, Query, Question, Relation,
+    Select, SortKey, Source, Stage,
+};
+use rowplay_table::Type;
+
+/// What one statement needs in order.
+#[derive(Default)]
+pub struct Needs {
+    stages: HashMap<*const Stage, bool>,
+    /// The definitions and tables that it reads in their order.
+    pub sources: Vec<Source>,
+}
+
+impl Needs {
+    pub fn of(query: &Query, is_ordered: bool) -> Needs {
+        let mut needs = Needs::default();
+        needs.visit(query, is_ordered);
+        needs
+    }
+
+    pub fn is_ordered(&self, stage: &Rc<Stage>) -> bool {
+        self.stages.get(&Rc::as_ptr(stage)) == Some(&true)
+    }
+
+    pub fn visit(&mut self, query: &Query, is_ordered: bool) {
+        for select in query.selects() {
+            let keys = sort_keys(select, is_ordered);
+            let numbered = numbered(select, &keys);
+            let inherits = keys.is_empty() && needs_order(select, is_ordered) && streams(select);
+            for source in select.sources() {
+                self.visit_source(source, inherits || numbered.contains(&source.alias));
+            }
+            select.exprs().for_each(|expr| self.visit_subqueries(expr));
+        }
+    }
+
+    pub fn visit_source(&mut self, source: &Source, is_ordered: bool) {
+        match &source.relation {
+            Relation::Stage(stage) => {
+                let known = self.stages.get(&Rc::as_ptr(stage));
+                if known.is_none_or(|was_ordered| is_ordered && !was_ordered) {
+                    self.stages.insert(Rc::as_ptr(stage), is_ordered);
+                    self.visit(&stage.query, is_ordered);
+                }
+            }
+            _ if is_ordered => self.sources.push(source.clone()),
+            _ => {}
+        }
+    }
+
+    pub fn visit_subqueries(&mut self, expr: &Expr) {
+        expr.walk(&mut |part| {
+            if let Node::Subquery(_, query) = &part.node {
+                self.visit(query, false);
+            }
+        });
+    }
+}
+
+fn needs_order(select: &Select, is_ordered: bool) -> bool {
+    let is_one_row = select.from.is_none() || select.group.as_ref().is_some_and(Vec::is_empty);
+    (is_ordered || select.limit.is_some() || select.offset > 0) && !is_one_row
+}
+
+/// Whether its rows come in the order of its one source.
+fn streams(select: &Select) -> bool {
+    // A subquery is run as a join, unless it is one value for all rows.
+    let shuffles = |node: &Node| match node {
+        Node::Subquery(Question::Value, query) => is_correlated(select, query),
+        _ => matches!(node, Node::Window(_) | Node::Subquery(..)),
+    };
+    select.joins.is_empty() && select.group.is_none() && !select.exprs().any(|it| it.has(shuffles))
+}
+
+fn is_correlated(outer: &Select, query: &Query) -> bool {
+    let mut is_found = false;
+    for expr in query.selects().into_iter().flat_map(Select::exprs) {
+        walk_deeply(expr, &mut |part| {
+            if let Node::Column(alias, _) | Node::Position(alias) = &part.node {
+                is_found |= outer.sources().any(|source| source.alias == *alias);
+            }
+        });
+    }
+    is_found
+}
+
+/// What its `ORDER BY` has, given whether its reader depends on its order.
+pub fn sort_keys(select: &Select, is_ordered: bool) -> Vec<SortKey> {
+    if !needs_order(select, is_ordered) || select.order.is_empty() && streams(select) {
+        return Vec::new();
+    }
+    let mut keys = select.order.clone();
+    let is_key = |expr: &Expr| select.order.iter().any(|key| key.expr == *expr);
+    let mut positions = positions(select);
+    match &select.group {
+        Some(group) if group.iter().all(is_key) => {}
+        Some(_) => {
+            let position = match positions.len() {
+                1 => positions.remove(0).expr,
+                _ => {
+                    let last = |key: SortKey| key.expr.or_else(Expr::integer(i64::MAX));
+                    let positions = Vec::from_iter(positions.into_iter().map(last));
+                    Expr::call(Function::Tuple, positions, Type::Null)
+                }
+            };
+            let first = Aggregate::new(Aggregator::Min).of([position], Type::Integer);
+            keys.push(first.into());
+        }
+        None => keys.extend(positions.into_iter().filter(|key| !is_key(&key.expr))),
+    }
+    keys
+}
+
+/// Those of the sources that tell its rows apart.
+fn positions(select: &Select) -> Vec<SortKey> {
+    let mut keys = Vec::from_iter(select.from.iter().map(|it| SortKey::from(it.position())));
+    for join in &select.joins {
+        match join.kind {
+            JoinKind::Lookup | JoinKind::Semi | JoinKind::Anti => continue,
+            JoinKind::Right | JoinKind::Full => {
+                keys.iter_mut().for_each(|it| it.nulls_first = Some(false));
+            }
+            JoinKind::Inner | JoinKind::Left => {}
+        }
+        keys.push(join.source.position().into());
+    }
+    keys
+}
+
+/// The sources whose positions it reads.
+pub fn numbered(select: &Select, keys: &[SortKey]) -> HashSet<Alias> {
+    let mut aliases = HashSet::new();
+    let others = select.exprs().count() - select.order.len();
+    let exprs = select.exprs().take(others);
+    for expr in exprs.chain(keys.iter().map(|key| &key.expr)) {
+        walk_deeply(expr, &mut |part| {
+            if let Node::Position(alias) = &part.node {
+                aliases.insert(alias.clone());
+            }
+        });
+    }
+    aliases
+}
+
+/// Visits the expressions of its subqueries too.
+fn walk_deeply(expr: &Expr, visit: &mut dyn FnMut(&Expr)) {
+    expr.walk(&mut |part| {
+        visit(part);
+        if let Node::Subquery(_, query) = &part.node {
+            let exprs = query.selects().into_iter().flat_map(Select::exprs);
+            exprs.for_each(|expr| walk_deeply(expr, visit));
+        }
+    });
+}

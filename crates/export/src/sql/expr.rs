@@ -1,0 +1,167 @@
+//! Expressions, with no more brackets than they need.
+
+use rowplay_plan::{Arithmetic, Comparison, Expr, Node, Question};
+use rowplay_table::{Type, Value};
+
+use super::{
+    Printer,
+    words::{WIDTH, bracketed, indented, listed},
+};
+use crate::Result;
+
+/// How tightly code holds together, from the loosest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Binding {
+    Or,
+    And,
+    Not,
+    Comparison,
+    Concatenation,
+    Sum,
+    Product,
+    Sign,
+    Atom,
+}
+
+pub type Code = (String, Binding);
+
+impl Printer {
+    pub fn expr(&mut self, expr: &Expr) -> Result<String> {
+        Ok(self.code(expr)?.0)
+    }
+
+    pub fn exprs<'a>(&mut self, exprs: impl IntoIterator<Item = &'a Expr>) -> Result<Vec<String>> {
+        exprs.into_iter().map(|expr| self.expr(expr)).collect()
+    }
+
+    /// For a place where nothing else gives a NULL its type.
+    pub fn typed_expr(&mut self, expr: &Expr) -> Result<String> {
+        match expr.value() {
+            Some(Value::Null) => Ok(format!("CAST(NULL AS {})", self.dialect.type_name(expr.ty))),
+            _ => self.expr(expr),
+        }
+    }
+
+    /// In brackets, unless it binds at least so tightly.
+    pub fn operand(&mut self, expr: &Expr, least: Binding) -> Result<String> {
+        let (code, binding) = self.code(expr)?;
+        Ok(if binding < least {
+            bracketed(&code)
+        } else {
+            code
+        })
+    }
+
+    fn code(&mut self, expr: &Expr) -> Result<Code> {
+        let (args, dialect) = (&expr.args[..], self.dialect);
+        let atom = |code| Ok((code, Binding::Atom));
+        match &expr.node {
+            Node::Literal(value) => match dialect.literal(value) {
+                code if code.starts_with('-') => Ok((code, Binding::Sign)),
+                code => atom(code),
+            },
+            Node::Column(alias, name) => atom(self.column(alias, name)),
+            Node::Position(alias) => atom(self.position(alias)?),
+            Node::Variable(name) => atom(format!("getvariable({})", dialect.text(name))),
+            Node::Compare(_) | Node::Same | Node::In | Node::IsNull => self.test(expr, false),
+            Node::And => self.logical("AND", args, Binding::And),
+            Node::Or => self.logical("OR", args, Binding::Or),
+            Node::Not => match args[0].node {
+                Node::Compare(_) | Node::Same | Node::In | Node::IsNull => {
+                    self.test(&args[0], true)
+                }
+                _ => {
+                    let operand = self.operand(&args[0], Binding::Concatenation)?;
+                    Ok((format!("NOT {operand}"), Binding::Not))
+                }
+            },
+            Node::Case => atom(self.case(args)?),
+            Node::Arithmetic(operation) => {
+                let (sign, own, right) = match operation {
+                    Arithmetic::Add => ("+", Binding::Sum, Binding::Product),
+                    Arithmetic::Subtract => ("-", Binding::Sum, Binding::Product),
+                    Arithmetic::Multiply => ("*", Binding::Product, Binding::Sign),
+                };
+                let (a, b) = (self.operand(&args[0], own)?, self.operand(&args[1], right)?);
+                Ok((format!("{a} {sign} {b}"), own))
+            }
+            Node::Negate => {
+                let operand = self.operand(&args[0], Binding::Atom)?;
+                Ok((format!("-{operand}"), Binding::Sign))
+            }
+            Node::Cast => atom(self.cast("CAST", &args[0], expr.ty)?),
+            Node::TryCast => atom(self.cast("TRY_CAST", &args[0], expr.ty)?),
+            Node::Call(function) => self.call(*function, expr),
+            Node::Aggregate(aggregate) => atom(self.aggregate(aggregate, args)?),
+            Node::Window(window) => atom(self.window(window, args)?),
+            Node::Subquery(question, query) => {
+                let query = self.query(query, false)?;
+                let query = bracketed(&query);
+                match question {
+                    Question::Value => atom(query),
+                    Question::Exists => atom(format!("EXISTS {query}")),
+                    Question::In => {
+                        let value = self.operand(&args[0], Binding::Concatenation)?;
+                        Ok((format!("{value} IN {query}"), Binding::Comparison))
+                    }
+                }
+            }
+        }
+    }
+
+    fn cast(&mut self, word: &str, value: &Expr, ty: Type) -> Result<String> {
+        let (value, ty) = (self.expr(value)?, self.dialect.type_name(ty));
+        Ok(format!("{word}({value} AS {ty})"))
+    }
+
+    fn test(&mut self, test: &Expr, is_negated: bool) -> Result<Code> {
+        let [own, opposite] = match test.node {
+            Node::Compare(Comparison::Equal) => ["=", "<>"],
+            Node::Compare(Comparison::NotEqual) => ["<>", "="],
+            Node::Compare(Comparison::Less) => ["<", ">="],
+            Node::Compare(Comparison::LessOrEqual) => ["<=", ">"],
+            Node::Compare(Comparison::Greater) => [">", "<="],
+            Node::Compare(Comparison::GreaterOrEqual) => [">=", "<"],
+            Node::Same => ["IS NOT DISTINCT FROM", "IS DISTINCT FROM"],
+            Node::In => ["IN", "NOT IN"],
+            _ => ["IS NULL", "IS NOT NULL"],
+        };
+        let mut words = vec![self.operand(&test.args[0], Binding::Concatenation)?];
+        words.push(if is_negated { opposite } else { own }.into());
+        match (&test.node, &test.args[1..]) {
+            (Node::In, list) => words.push(bracketed(&listed(&self.exprs(list)?))),
+            (_, [right]) => words.push(self.operand(right, Binding::Concatenation)?),
+            _ => {}
+        }
+        Ok((words.join(" "), Binding::Comparison))
+    }
+
+    fn logical(&mut self, word: &str, terms: &[Expr], own: Binding) -> Result<Code> {
+        let terms = terms.iter().map(|term| self.operand(term, Binding::Not));
+        let terms = terms.collect::<Result<Vec<_>>>()?;
+        let line = terms.join(&format!(" {word} "));
+        Ok(match line.len() > WIDTH - 16 {
+            true => (terms.join(&format!("\n{word} ")), own),
+            false => (line, own),
+        })
+    }
+
+    fn case(&mut self, args: &[Expr]) -> Result<String> {
+        let mut arms = Vec::new();
+        for arm in args.chunks(2) {
+            match arm {
+                [condition, result] => {
+                    let condition = self.expr(condition)?.replace('\n', "\n    ");
+                    arms.push(format!("WHEN {condition} THEN {}", self.expr(result)?));
+                }
+                _ if arm[0].value().is_some_and(Value::is_null) => {}
+                _ => arms.push(format!("ELSE {}", self.expr(&arm[0])?)),
+            }
+        }
+        let line = format!("CASE {} END", arms.join(" "));
+        Ok(match line.len() > WIDTH - 24 || line.contains('\n') {
+            true => format!("CASE\n{}\nEND", indented(&arms.join("\n"))),
+            false => line,
+        })
+    }
+}

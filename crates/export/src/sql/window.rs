@@ -1,0 +1,127 @@
+//! Aggregates, windows and sort keys.
+
+use rowplay_plan::{Aggregate, Aggregator, Expr, Frame, SortKey, Window, WindowFunction};
+
+use super::{
+    Dialect, Printer,
+    words::{WIDTH, bracketed},
+};
+use crate::Result;
+
+impl Printer {
+    pub(super) fn sort_keys(&mut self, keys: &[SortKey]) -> Result<Vec<String>> {
+        let code = |key: &SortKey| {
+            let mut code = self.expr(&key.expr)?;
+            code += if key.descends { " DESC" } else { "" };
+            let is_first_anyway = self.dialect.pick(false, !key.descends);
+            code += match key.nulls_first.filter(|it| *it != is_first_anyway) {
+                Some(true) => " NULLS FIRST",
+                Some(false) => " NULLS LAST",
+                None => "",
+            };
+            Ok(code)
+        };
+        keys.iter().map(code).collect()
+    }
+
+    pub(super) fn aggregate(&mut self, aggregate: &Aggregate, args: &[Expr]) -> Result<String> {
+        let name = match aggregate.aggregator {
+            Aggregator::Count => "count",
+            Aggregator::Sum => "sum",
+            Aggregator::Average => "avg",
+            Aggregator::Min => "min",
+            Aggregator::Max => "max",
+            Aggregator::First => "first",
+            Aggregator::Last => "last",
+            Aggregator::Concatenate => "string_agg",
+        };
+        let distinct = if aggregate.is_distinct {
+            "DISTINCT "
+        } else {
+            ""
+        };
+        let values = match args {
+            [] => "*".into(),
+            _ => self.exprs(args)?.join(", "),
+        };
+        let order = self.sort_keys(&aggregate.order)?.join(", ");
+        let mut code = match (self.dialect, aggregate.aggregator) {
+            _ if order.is_empty() => format!("{name}({distinct}{values})"),
+            (Dialect::DuckDb, _) => format!("{name}({distinct}{values} ORDER BY {order})"),
+            (Dialect::Spark, Aggregator::First | Aggregator::Last) => {
+                self.value_at_end(aggregate, &values)?
+            }
+            (Dialect::Spark, _) => {
+                format!("{name}({distinct}{values}) WITHIN GROUP (ORDER BY {order})")
+            }
+        };
+        if let Some(filter) = &aggregate.filter {
+            code += &format!(" FILTER (WHERE {})", self.expr(filter)?);
+        }
+        Ok(code)
+    }
+
+    /// Spark's `first` and `last` take no order.
+    fn value_at_end(&mut self, aggregate: &Aggregate, value: &str) -> Result<String> {
+        let [key] = &aggregate.order[..] else {
+            return Err("Spark cannot take a group's first or last value by several keys".into());
+        };
+        let is_least = (aggregate.aggregator == Aggregator::First) != key.descends;
+        let name = if is_least { "min_by" } else { "max_by" };
+        Ok(format!("{name}({value}, {})", self.expr(&key.expr)?))
+    }
+
+    pub(super) fn window(&mut self, window: &Window, args: &[Expr]) -> Result<String> {
+        let name = match &window.function {
+            WindowFunction::RowNumber => "row_number",
+            WindowFunction::Rank => "rank",
+            WindowFunction::DenseRank => "dense_rank",
+            WindowFunction::Lag => "lag",
+            WindowFunction::Lead => "lead",
+            WindowFunction::FirstValue => "first_value",
+            WindowFunction::LastValue => "last_value",
+            WindowFunction::Aggregate(aggregate) => {
+                let call = self.aggregate(aggregate, args)?;
+                return self.over(call, window);
+            }
+        };
+        let values = self.exprs(args)?.join(", ");
+        let call = match (window.ignores_nulls, self.dialect) {
+            (false, _) => format!("{name}({values})"),
+            (true, Dialect::DuckDb) => format!("{name}({values} IGNORE NULLS)"),
+            (true, Dialect::Spark) => format!("{name}({values}) IGNORE NULLS"),
+        };
+        self.over(call, window)
+    }
+
+    fn over(&mut self, call: String, window: &Window) -> Result<String> {
+        let mut clauses = Vec::new();
+        if !window.partition.is_empty() {
+            let keys = self.exprs(&window.partition)?.join(", ");
+            clauses.push(format!("PARTITION BY {keys}"));
+        }
+        if !window.order.is_empty() {
+            let keys = self.sort_keys(&window.order)?.join(", ");
+            clauses.push(format!("ORDER BY {keys}"));
+        }
+        clauses.extend(window.frame.map(frame));
+        let is_short = call.len() + clauses.concat().len() < WIDTH - 24;
+        let clauses = clauses.join(if is_short { " " } else { "\n" });
+        Ok(format!("{call} OVER {}", bracketed(&clauses)))
+    }
+}
+
+fn frame(frame: Frame) -> String {
+    let bound = |bound: Option<i64>, way| match bound {
+        None => format!("UNBOUNDED {way}"),
+        Some(0) => "CURRENT ROW".into(),
+        Some(back @ ..0) => format!("{} PRECEDING", back.unsigned_abs()),
+        Some(on) => format!("{on} FOLLOWING"),
+    };
+    let unit = if frame.is_range { "RANGE" } else { "ROWS" };
+    let start = bound(frame.start, "PRECEDING");
+    match frame.end {
+        Some(0) => format!("{unit} {start}"),
+        end => format!("{unit} BETWEEN {start} AND {}", bound(end, "FOLLOWING")),
+    }
+}

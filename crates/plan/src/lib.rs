@@ -1,0 +1,21 @@
+//! What a pipeline does, in terms that any SQL engine has.
+//!
+//! Steps, expressions and SQL *lower* to it, and `rowplay-export` prints it. It knows no dialect of
+//! theirs: NULL behaves as in standard SQL, text compares by code point, and each other rule is
+//! spelt out. Two things differ from SQL:
+//!
+//! - **Rows have an order**, as they do between steps: see [`Select`]. A printer sorts only where
+//!   that order decides a result.
+//! - **A decimal's type always has a precision and a scale.**
+
+mod collation;
+mod files;
+mod function;
+mod query;
+mod script;
+
+pub use files::{Read, Write};
+pub use function::Function;
+pub use query::*;
+pub use rowplay_ops::matcher::Comparison;
+pub use script::*;

@@ -1,0 +1,138 @@
+//! Functions of many rows.
+
+use rowplay_table::Type;
+
+use super::{Expr, Node, SortKey};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Aggregate {
+    pub aggregator: Aggregator,
+    pub is_distinct: bool,
+    /// Only the rows for which it is true count.
+    pub filter: Option<Box<Expr>>,
+    /// For `First`, `Last` and `Concatenate`. End it with a position, to leave no ties.
+    pub order: Vec<SortKey>,
+}
+
+/// All but `First` and `Last` leave NULL out.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Aggregator {
+    /// With no argument, of rows.
+    Count,
+    Sum,
+    /// As a float.
+    Average,
+    Min,
+    Max,
+    First,
+    Last,
+    /// With the separator as its second argument.
+    Concatenate,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Window {
+    pub function: WindowFunction,
+    pub partition: Vec<Expr>,
+    /// End it with a position, unless rows that tie are to be peers.
+    pub order: Vec<SortKey>,
+    /// `None` for the functions that take no frame, and for a whole partition without an order.
+    pub frame: Option<Frame>,
+    pub ignores_nulls: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum WindowFunction {
+    RowNumber,
+    Rank,
+    DenseRank,
+    /// Of a value, and if need be a distance and a default.
+    Lag,
+    Lead,
+    FirstValue,
+    LastValue,
+    Aggregate(Aggregate),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Frame {
+    /// Whether the bounds are of values, so that peers count, and not of rows.
+    pub is_range: bool,
+    pub start: Bound,
+    pub end: Bound,
+}
+
+/// So many rows on, or back; `None` is the partition's end.
+pub type Bound = Option<i64>;
+
+impl Frame {
+    pub const WHOLE: Frame = Frame::rows(None, None);
+    pub const SO_FAR: Frame = Frame::rows(None, Some(0));
+    pub const BEFORE: Frame = Frame::rows(None, Some(-1));
+
+    pub const fn rows(start: Bound, end: Bound) -> Frame {
+        let is_range = false;
+        Frame {
+            is_range,
+            start,
+            end,
+        }
+    }
+}
+
+impl Aggregate {
+    pub fn new(aggregator: Aggregator) -> Aggregate {
+        Aggregate {
+            aggregator,
+            is_distinct: false,
+            filter: None,
+            order: Vec::new(),
+        }
+    }
+
+    pub fn of(self, args: impl Into<Vec<Expr>>, ty: Type) -> Expr {
+        Expr::new(Node::Aggregate(Box::new(self)), args, ty)
+    }
+
+    pub(super) fn parts(&self) -> impl Iterator<Item = &Expr> {
+        let keys = self.order.iter().map(|key| &key.expr);
+        self.filter.as_deref().into_iter().chain(keys)
+    }
+}
+
+impl Window {
+    pub fn new(function: WindowFunction, partition: Vec<Expr>, order: Vec<SortKey>) -> Window {
+        Window {
+            function,
+            partition,
+            order,
+            frame: None,
+            ignores_nulls: false,
+        }
+    }
+
+    pub fn framed(self, frame: Frame) -> Window {
+        let frame = Some(frame);
+        Window { frame, ..self }
+    }
+
+    pub fn of(self, args: impl Into<Vec<Expr>>, ty: Type) -> Expr {
+        Expr::new(Node::Window(Box::new(self)), args, ty)
+    }
+
+    pub(super) fn parts(&self) -> Vec<&Expr> {
+        let keys = self.order.iter().map(|key| &key.expr);
+        let mut parts = Vec::from_iter(self.partition.iter().chain(keys));
+        if let WindowFunction::Aggregate(aggregate) = &self.function {
+            parts.extend(aggregate.parts());
+        }
+        parts
+    }
+}
+
+impl Expr {
+    /// Counts each partition's rows from 1.
+    pub fn row_number(partition: Vec<Expr>, order: Vec<SortKey>) -> Expr {
+        Window::new(WindowFunction::RowNumber, partition, order).of([], Type::Integer)
+    }
+}
