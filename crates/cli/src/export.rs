@@ -37,11 +37,11 @@ enum To {
 
 pub fn export(arguments: &Arguments) -> Result<ExitCode> {
     let source = PipelineFile::open(&arguments.pipeline, &arguments.inputs)?;
-    let script = block_on(
-        source
-            .playground
-            .lower(&source.pipeline, &source.request(None)),
-    )?;
+    let script = block_on(source.playground.lower(
+        &source.pipeline,
+        &source.request(None),
+        &rowplay_sql::Lowering,
+    ))?;
     let target = match arguments.to {
         To::Duckdb => Target::DuckDb,
         To::Spark => Target::Spark,

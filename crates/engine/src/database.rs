@@ -3,7 +3,7 @@
 //! The rule is *right or refused*: a value comes back as it went in, and SQL gives the result that
 //! its author's database would give, or an error. An error's span is in the SQL that was passed.
 
-use std::{ops::Range, rc::Rc};
+use std::{any::Any, ops::Range, rc::Rc};
 
 use rowplay_model::{Diagnostic, SqlDialect};
 use rowplay_ops::collation::Collation;
@@ -43,7 +43,7 @@ pub type RowSink<'a> = &'a mut dyn FnMut(&[Value]) -> Result<(), Diagnostic>;
 /// here commits or rolls back, except that a statement which fails changes nothing.
 ///
 /// Table names match in any letter case, and may be written as in SQL: `dbo.[Order Lines]`.
-pub trait Database {
+pub trait Database: Any {
     /// An independent database with the same tables, rows, identity counters and clock.
     fn copy(&self) -> Result<Box<dyn Database>, Diagnostic>;
 

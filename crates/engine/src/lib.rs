@@ -22,6 +22,7 @@ pub mod database;
 pub mod options;
 
 mod sql_dialect;
+pub mod sql_lowering;
 mod sql_text;
 
 mod load;

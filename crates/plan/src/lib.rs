@@ -12,10 +12,12 @@ mod collation;
 mod files;
 mod function;
 mod query;
+mod rules;
 mod script;
 
 pub use files::{Read, Write};
 pub use function::Function;
 pub use query::*;
 pub use rowplay_ops::matcher::Comparison;
+pub use rules::*;
 pub use script::*;

@@ -11,7 +11,8 @@
 //! 5. `write` changes rows, and enforces types, identity columns and constraints.
 //!
 //! `run` takes a script through these, and `functions` has what works on one row's values.
-//! `explain` says where a query's rows came from, and where a table's went.
+//! `explain` says where a query's rows came from, and where a table's went, and `lower` turns
+//! what `compile` makes into the plan that is exported.
 
 mod batch;
 mod catalog;
@@ -24,6 +25,7 @@ mod detect;
 mod execute;
 mod explain;
 mod functions;
+mod lower;
 mod name;
 mod optimize;
 mod parse;
@@ -42,6 +44,7 @@ use rowplay_engine::{
 use rowplay_model::{Diagnostic, SqlDialect};
 
 pub use compile::function_help;
+pub use lower::Lowering;
 
 type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 

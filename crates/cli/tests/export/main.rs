@@ -36,7 +36,11 @@ fn agree(target: Target, name: &str, cases: Vec<Case>, least: usize) {
             continue;
         }
         tried += 1;
-        let script = block_on(bench.playground.lower(&case.pipeline, &request));
+        let script = block_on(bench.playground.lower(
+            &case.pipeline,
+            &request,
+            &rowplay_sql::Lowering,
+        ));
         let made = script.map_err(|it| vec![it]).and_then(|script| {
             let project = rowplay_export::export(&script, target)?;
             Ok((script, project))

@@ -14,6 +14,7 @@ use crate::{
     flow::Wire,
     job::Log,
     options::Options,
+    sql_lowering::SqlLowering,
     step::{LowerContext, LoweredOutput, OnError},
     steps,
 };
@@ -50,6 +51,7 @@ pub fn lower(
     log: &Log,
     flow: Range<usize>,
     names: &mut Names,
+    sql: &dyn SqlLowering,
     script: &mut Script,
 ) {
     let read: HashSet<_> = (flow.clone().flat_map(|step| &log.wiring[step].inputs))
@@ -108,6 +110,7 @@ pub fn lower(
                 _ if options.get("on_error").is("skip") => OnError::Skip,
                 _ => OnError::Stop,
             },
+            sql,
             outputs,
             script,
         };

@@ -5,11 +5,16 @@ mod flow;
 use rowplay_model::{Diagnostic, Pipeline};
 use rowplay_plan::Script;
 
-use crate::{Playground, Result, RunInputs};
+use crate::{Playground, Result, RunInputs, sql_lowering::SqlLowering};
 
 impl Playground {
     /// Runs the pipeline, since its types come from its data, and lowers what it can.
-    pub async fn lower(&self, pipeline: &Pipeline, request: &RunInputs<'_>) -> Result<Script> {
+    pub async fn lower(
+        &self,
+        pipeline: &Pipeline,
+        request: &RunInputs<'_>,
+        sql: &dyn SqlLowering,
+    ) -> Result<Script> {
         let outcome = self.run_keeping_all(pipeline, request).await;
         let mut errors = outcome.report.diagnostics.iter();
         if let Some(error) = errors.find(|it| it.is_error()) {
@@ -32,6 +37,7 @@ impl Playground {
                 &outcome.log,
                 run.steps.clone(),
                 &mut names,
+                sql,
                 &mut script,
             );
         }

@@ -6,7 +6,7 @@ use rowplay_model::{Diagnostic, Place};
 use rowplay_plan::{Definition, Query, Relation, Script, Source, Statement};
 
 use super::ExecutedStep;
-use crate::Result;
+use crate::{Result, sql_lowering::SqlLowering};
 
 /// Says in [`rowplay_plan`]'s terms what a checked step does.
 pub trait Lower {
@@ -46,6 +46,7 @@ pub struct LowerContext<'a> {
     /// The lookups that its expressions call, each with its inputs.
     pub calls: Vec<(&'a ExecutedStep, Vec<Source>)>,
     pub on_error: OnError,
+    pub sql: &'a dyn SqlLowering,
     /// With `errors` last.
     pub outputs: Vec<LoweredOutput>,
     /// The step's block is its last.
