@@ -4,16 +4,13 @@
 //! If the pipeline changed, the app sends it to the worker, whose report comes back as another
 //! action. Components draw the editor, and ask the worker for the cells that they show.
 //!
-//! Each module uses only those above it. The first four are plain Rust, tested without a browser.
+//! Each module uses only those above it. The first two are plain Rust, tested without a browser.
 
-// Sorting, in few bytes.
-mod sort;
+use rowplay_diagram as diagram;
+use rowplay_model::sort;
 
 // Pasted text, read into ports or cells.
 mod text;
-
-// The canvas's geometry.
-mod diagram;
 
 // The editor and its actions.
 mod state;

@@ -14,6 +14,7 @@ pub mod pattern;
 mod pipeline;
 pub mod report;
 mod setting;
+pub mod sort;
 mod sql_dialect;
 pub mod trace;
 

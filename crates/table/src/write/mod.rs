@@ -3,6 +3,7 @@
 mod buffer;
 mod contract;
 mod delimited;
+mod document;
 mod encoding;
 mod json;
 mod open;
@@ -18,13 +19,14 @@ pub use buffer::Buffer;
 pub use contract::{LineEnd, Options, Reject, Writer};
 pub(crate) use delimited::push_cell;
 pub use delimited::{Formulas, clipboard, csv, csv_download, csv_to};
+pub use document::{Sheet, document};
 pub(crate) use json::push_object;
 pub use json::{json, json_lines, push_json};
 pub use open::{Kind, OpenWriter, open, open_plain, stem_and_ending};
 pub use size::estimate;
 pub use xlsx::xlsx;
 pub(crate) use xlsx::xlsx_of_cells;
-pub use zip::zip;
+pub use zip::{zip, zip_folder};
 
 /// Writes the text out once there is enough of it, so that no file is held whole.
 fn pass_on(text: &mut String, out: &mut dyn io::Write) -> io::Result<()> {

@@ -7,8 +7,8 @@ use rowplay_model::names;
 use super::{estimate, zip::Archive};
 use crate::{Date, Decimal, MAX_FILE_BYTES, Table, Timestamp, Value};
 
-const MAX_ROWS: usize = 1_048_575;
-const MAX_CELL_LENGTH: usize = 32_767;
+pub(super) const MAX_ROWS: usize = 1_048_575;
+pub(super) const MAX_CELL_LENGTH: usize = 32_767;
 /// Excel keeps this many digits of a number.
 const MAX_DIGITS: u8 = 15;
 /// The tags around a number, which are the shortest.
@@ -16,7 +16,7 @@ const CELL_MARKUP: u64 = 26;
 const TOO_LARGE: &str = "the workbook would hold more than 600 MB; use CSV";
 
 const XML: &str = r#"<?xml version="1.0" encoding="UTF-8" standalone="yes"?>"#;
-const MAIN: &str = "http://schemas.openxmlformats.org/spreadsheetml/2006/main";
+pub(super) const MAIN: &str = "http://schemas.openxmlformats.org/spreadsheetml/2006/main";
 const PACKAGE: &str = "http://schemas.openxmlformats.org/package/2006";
 const RELATIONS: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
 const CONTENT: &str = "application/vnd.openxmlformats-officedocument.spreadsheetml";
@@ -43,7 +43,7 @@ pub fn xlsx(table: &Table, sheet_name: &str) -> Result<Vec<u8>, String> {
     } else if estimate(table, CELL_MARKUP) > MAX_FILE_BYTES as u64 {
         return Err(TOO_LARGE.into());
     }
-    package(vec![(allowed_name(sheet_name), sheet(table)?)])
+    package(vec![(allowed_name(sheet_name), sheet(table)?)], styles())
 }
 
 /// A cell's row and column, from 0, and its value.
@@ -64,11 +64,11 @@ pub(crate) fn xlsx_of_cells(sheets: Vec<(String, Vec<Cell>)>) -> Result<Vec<u8>,
         }
         (name, xml + "</sheetData></worksheet>")
     };
-    package(sheets.into_iter().map(sheet).collect())
+    package(sheets.into_iter().map(sheet).collect(), styles())
 }
 
 /// The file around these sheets, each a name and its XML.
-fn package(sheets: Vec<(String, String)>) -> Result<Vec<u8>, String> {
+pub(super) fn package(sheets: Vec<(String, String)>, styles: String) -> Result<Vec<u8>, String> {
     let paths = Vec::from_iter((1..=sheets.len()).map(|n| format!("worksheets/sheet{n}.xml")));
     let declare = |path| {
         format!(r#"<Override PartName="/xl/{path}" ContentType="{CONTENT}.worksheet+xml"/>"#)
@@ -96,7 +96,7 @@ fn package(sheets: Vec<(String, String)>) -> Result<Vec<u8>, String> {
             workbook(sheets.iter().map(|(name, _)| name)),
         ),
         ("xl/_rels/workbook.xml.rels", relations(&parts)),
-        ("xl/styles.xml", styles()),
+        ("xl/styles.xml", styles),
     ];
     let sheets = paths
         .iter()
@@ -123,7 +123,7 @@ fn relations(parts: &[(&str, &str)]) -> String {
 }
 
 /// As much of the name as Excel allows a sheet.
-fn allowed_name(name: &str) -> String {
+pub(super) fn allowed_name(name: &str) -> String {
     let is_allowed =
         |c: &char| c.is_alphanumeric() && c.len_utf16() == 1 || " -_.,()&".contains(*c);
     let allowed: String = name.chars().filter(is_allowed).take(31).collect();
@@ -241,7 +241,7 @@ fn widths(table: &Table) -> String {
 }
 
 /// `A` for column 0, `AA` for column 26.
-fn letters(column: usize) -> String {
+pub(super) fn letters(column: usize) -> String {
     let before = (column / 26).checked_sub(1).map(letters);
     format!(
         "{}{}",
@@ -270,14 +270,18 @@ fn push_value(xml: &mut String, value: &Value, text_style: Style) {
     if let Some((number, style)) = number {
         _ = write!(xml, r#"s="{style}"><v>{number}</v></c>"#);
     } else {
-        let style = text_style as u8;
-        _ = write!(
-            xml,
-            r#"s="{style}" t="inlineStr"><is><t xml:space="preserve">"#
-        );
-        push_escaped(xml, &value.to_string());
-        xml.push_str("</t></is></c>");
+        push_text(xml, &value.to_string(), text_style as u8);
     }
+}
+
+/// Finishes the tag of a cell of text, which is never a formula.
+pub(super) fn push_text(xml: &mut String, text: &str, style: u8) {
+    _ = write!(
+        xml,
+        r#"s="{style}" t="inlineStr"><is><t xml:space="preserve">"#
+    );
+    push_escaped(xml, text);
+    xml.push_str("</t></is></c>");
 }
 
 /// Days as Excel counts them, which is right only after its made-up 29 February 1900.

@@ -23,6 +23,21 @@ pub fn zip(files: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> Result<Vec<u8>, Str
     archive.finish()
 }
 
+/// Files under their paths. A path that ends in a slash is a folder's.
+pub fn zip_folder(files: &[(&str, &[u8])]) -> Result<Vec<u8>, String> {
+    let mut archive = Archive::default();
+    for (path, content) in files {
+        let leads_out = path.starts_with(['/', '\\'])
+            || path.chars().nth(1) == Some(':')
+            || path.split(['/', '\\']).any(|part| part == "..");
+        if leads_out {
+            return Err(format!("\"{path}\" would lie outside the zip's folder"));
+        }
+        archive.add(path, content)?;
+    }
+    archive.finish()
+}
+
 #[derive(Default)]
 pub(super) struct Archive {
     files: Vec<u8>,
@@ -92,4 +107,20 @@ impl Archive {
 fn size(bytes: &[u8]) -> Result<[u8; 4], String> {
     let size = u32::try_from(bytes.len()).map_err(|_| "a zip may hold at most 4 GB")?;
     Ok(size.to_le_bytes())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_keeps_its_paths_and_none_leads_out() {
+        let bytes = zip_folder(&[("in/a.csv", b"a"), ("out/", b"")]).unwrap();
+        let mut archive = ::zip::ZipArchive::new(std::io::Cursor::new(bytes)).unwrap();
+        assert!(archive.index_for_name("in/a.csv").is_some());
+        assert!(archive.by_index_raw(1).unwrap().is_dir());
+        for path in ["../a", "a/../../b", "/a", "C:a", "a\\..\\..\\b"] {
+            assert!(zip_folder(&[(path, b"")]).is_err(), "{path}");
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! The line that a wire takes.
 
-use super::{Point, Rect};
-use crate::sort;
+use crate::{Point, Rect};
+use rowplay_model::sort;
 
 /// How far a wire runs out of a port before it turns.
 const REACH: f64 = 44.0;

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::{Board, HEIGHT, MOST_STEPS, Member, Point, WIDTH};
-use crate::sort;
+use crate::{Board, HEIGHT, MOST_STEPS, Member, Point, WIDTH};
+use rowplay_model::sort;
 
 /// From one column, or one row, to the next.
 const ACROSS: f64 = WIDTH + 72.0;

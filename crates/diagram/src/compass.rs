@@ -2,8 +2,8 @@
 
 use rowplay_model::{OutputRef, names};
 
-use super::{Node, Point, Scene, Wire};
-use crate::sort;
+use crate::{Node, Point, Scene, Wire};
+use rowplay_model::sort;
 
 impl Scene {
     pub fn node(&self, name: &str) -> Option<&Node> {

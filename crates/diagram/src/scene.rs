@@ -7,7 +7,7 @@ use rowplay_model::{
     report::Report,
 };
 
-use super::{Board, HEIGHT, Member, Point, Rect, Route, WIDTH, port};
+use crate::{Board, HEIGHT, Member, Point, Rect, Route, WIDTH, port};
 
 /// From one port to the next, down a step's side.
 const PORT_GAP: f64 = 15.0;

@@ -1,6 +1,6 @@
 //! Which part of the canvas is on the screen.
 
-use super::{Point, Rect};
+use crate::{Point, Rect};
 
 const LEAST_ZOOM: f64 = 0.15;
 const MOST_ZOOM: f64 = 2.0;
