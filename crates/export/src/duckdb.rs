@@ -1,11 +1,10 @@
 //! `pipeline.sql`: a table for each step, and statements in order.
 
-use rowplay_plan::{Block, Expr, Script, Statement};
-use rowplay_table::Type;
+use rowplay_plan::{Block, Script, Statement};
 
 use crate::{
     Project, Result,
-    sql::{Dialect, LINE_BREAK, Printer, comment},
+    sql::{Dialect, Printer, comment, failing, finished, heading},
 };
 
 pub fn print(script: &Script, project: &mut Project) {
@@ -13,7 +12,7 @@ pub fn print(script: &Script, project: &mut Project) {
     for block in script.blocks.iter().filter(|it| !it.statements.is_empty()) {
         match print_block(block, &mut printer) {
             Ok(code) => blocks.push(code),
-            Err(error) => project.report.push(error.at(&block.place)),
+            Err(error) => project.refuse(block, error),
         }
     }
     let head = comment("--", &script.title)
@@ -21,15 +20,7 @@ pub fn print(script: &Script, project: &mut Project) {
     let helpers = printer.helpers.iter().map(|it| format!("{it};\n"));
     let parts = Vec::from_iter([head].into_iter().chain(helpers).chain(blocks));
     project.add("pipeline.sql", parts.join("\n"));
-    project.folders.push("out".into());
-    for statement in script.statements() {
-        if let Statement::Write(write, _) = statement {
-            let folder = write.file.rsplit_once('/');
-            project
-                .folders
-                .extend(folder.map(|(folder, _)| format!("out/{folder}")));
-        }
-    }
+    project.add_output_folders(script);
 }
 
 fn printer(script: &Script) -> Printer {
@@ -39,18 +30,12 @@ fn printer(script: &Script) -> Printer {
 }
 
 fn print_block(block: &Block, printer: &mut Printer) -> Result<String> {
-    let is_named = |it: &Statement| matches!(it, Statement::Define(it) if *it.name == block.title);
-    let mut code = String::new();
-    if !block.statements.first().is_some_and(is_named) {
-        code += &comment("--", &block.title);
-    }
-    code += &comment("--", &block.note);
     let statements = block
         .statements
         .iter()
         .map(|it| print_statement(it, printer));
     let statements = statements.collect::<Result<Vec<_>>>()?;
-    Ok(code + &statements.join(";\n\n").replace(LINE_BREAK, "\n") + ";\n")
+    Ok(heading("--", block) + &finished(&statements.join(";\n\n")) + ";\n")
 }
 
 fn print_statement(statement: &Statement, printer: &mut Printer) -> Result<String> {
@@ -66,14 +51,7 @@ fn print_statement(statement: &Statement, printer: &mut Printer) -> Result<Strin
             let query = printer.whole_query(query, true)?;
             printer.copy(write, &query)?
         }
-        Statement::Require(faults) => {
-            let mut faults = faults.clone();
-            for select in faults.selects_mut() {
-                let message = select.columns.swap_remove(0).1;
-                select.columns = vec![("fault".into(), Expr::failure(message, Type::TEXT))];
-            }
-            printer.whole_query(&faults, false)?
-        }
+        Statement::Require(faults) => printer.whole_query(&failing(faults), false)?,
         Statement::Set(name, value) => {
             let value = printer.whole_expr(value)?;
             format!("SET VARIABLE {} = {value}", printer.dialect.name(name))

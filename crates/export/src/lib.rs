@@ -9,12 +9,15 @@ mod order;
 
 mod sql;
 
+mod versions;
+
+mod dbt;
 mod duckdb;
+mod spark;
 
 pub use project::Project;
 use rowplay_model::Diagnostic;
 use rowplay_plan::Script;
-pub use sql::Dialect;
 
 type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
@@ -30,7 +33,8 @@ pub fn export(script: &Script, target: Target) -> Result<Project, Vec<Diagnostic
     let mut project = Project::new(script);
     match target {
         Target::DuckDb => duckdb::print(script, &mut project),
-        Target::Spark | Target::Dbt => return Err(vec!["this target has no printer".into()]),
+        Target::Spark => spark::print(script, &mut project),
+        Target::Dbt => dbt::print(script, &mut project),
     }
     project.checked()
 }

@@ -18,8 +18,8 @@ use rowplay_table::Type;
 #[derive(Default)]
 pub struct Needs {
     stages: HashMap<*const Stage, bool>,
-    /// The definitions and tables that it reads in their order.
-    pub sources: Vec<Source>,
+    /// All that it reads but stages, each with whether its order matters.
+    pub sources: Vec<(Source, bool)>,
 }
 
 impl Needs {
@@ -54,8 +54,7 @@ impl Needs {
                     self.visit(&stage.query, is_ordered);
                 }
             }
-            _ if is_ordered => self.sources.push(source.clone()),
-            _ => {}
+            _ => self.sources.push((source.clone(), is_ordered)),
         }
     }
 

@@ -1,7 +1,7 @@
 use std::{collections::BTreeMap, rc::Rc};
 
 use rowplay_model::Diagnostic;
-use rowplay_plan::Script;
+use rowplay_plan::{Block, Script, Statement};
 
 /// All that an export makes.
 pub struct Project {
@@ -30,11 +30,47 @@ impl Project {
         }
     }
 
+    /// DuckDB makes no folder for a file that it writes.
+    pub(crate) fn add_output_folders(&mut self, script: &Script) {
+        self.folders.push("out".into());
+        for statement in script.statements() {
+            if let Statement::Write(write, _) = statement
+                && let Some((folder, _)) = write.file.rsplit_once('/')
+            {
+                self.folders.push(format!("out/{folder}"));
+            }
+        }
+    }
+
+    /// Adds a line to the report once, however often its step runs.
+    pub(crate) fn note(&mut self, line: Diagnostic) {
+        if !self.report.contains(&line) {
+            self.report.push(line);
+        }
+    }
+
+    pub(crate) fn refuse(&mut self, block: &Block, mut cause: Diagnostic) {
+        cause.message = format!("\"{}\" cannot be exported: {}", block.title, cause.message);
+        self.note(cause.at(&block.place));
+    }
+
     pub(crate) fn checked(mut self) -> Result<Project, Vec<Diagnostic>> {
         if self.report.iter().any(Diagnostic::is_error) {
             self.report.retain(Diagnostic::is_error);
             return Err(self.report);
         }
         Ok(self)
+    }
+}
+
+/// A name that is safe for a file, and needs no quotes in any language: `big_orders`.
+pub fn slug(title: &str) -> String {
+    const LONGEST: usize = 60;
+    let words = title.split(|c: char| !c.is_ascii_alphanumeric());
+    let mut slug = Vec::from_iter(words.filter(|it| !it.is_empty())).join("_");
+    slug.truncate(LONGEST);
+    match slug.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        true => slug.to_ascii_lowercase(),
+        false => format!("rows_{}", slug.to_ascii_lowercase()),
     }
 }

@@ -8,6 +8,7 @@
 //!   that order decides a result.
 //! - **A decimal's type always has a precision and a scale.**
 
+mod check;
 mod collation;
 mod files;
 mod function;
@@ -15,6 +16,7 @@ mod query;
 mod rules;
 mod script;
 
+pub use check::{Check, Subject};
 pub use files::{Read, Write};
 pub use function::Function;
 pub use query::*;

@@ -4,12 +4,15 @@ use std::{collections::BTreeMap, rc::Rc};
 
 use rowplay_model::{Diagnostic, Place};
 
-use crate::{Expr, Query, Source, TableName, Write};
+use crate::{Check, Expr, Query, Source, TableName, Write};
 
 #[derive(Debug, Default)]
 pub struct Script {
     pub title: String,
     pub blocks: Vec<Block>,
+    pub checks: Vec<Check>,
+    /// How many checks the pipeline has, of any kind.
+    pub stated_checks: usize,
     /// The files that it reads, by name.
     pub data: BTreeMap<String, Rc<Vec<u8>>>,
     /// An error for each part that could not be lowered, and a warning for what its user must know.

@@ -24,6 +24,7 @@ Commands:
   test format                          Check the formatting of the Rust code
   test lint                            Run Clippy, natively and for wasm
   test rust [ARGS]                     Run the Rust tests; ARGS go to `cargo test`
+  test export [duckdb|spark|dbt]       Run all exports on the real engines, and compare rows
   test browser [--dev|--no-build] [ARGS]
                                        Build the site and test it; ARGS go to Playwright
   bench [LINE...] [--rows N] [--runs N] [--engines rowplay,duckdb,arquero]
@@ -103,6 +104,7 @@ impl Task {
             Some("lint") => Part::Lint,
             Some("rust") => Part::Rust,
             Some("quick") => Part::Quick,
+            Some("export") => Part::Export,
             Some("browser") => {
                 let mut has = |flag: &str| args.extract_if(.., |it| it == flag).count() > 0;
                 Part::Browser(match (has("--dev"), has("--no-build")) {
@@ -113,7 +115,7 @@ impl Task {
             }
             Some("--help" | "-h") => return Ok(Self::Help),
             _ => bail!(
-                "the tests have no part {name:?}; choose quick, format, lint, rust or browser"
+                "the tests have no part {name:?}; choose quick, format, lint, rust, export or browser"
             ),
         };
         Ok(Self::Test(Some((part, args))))

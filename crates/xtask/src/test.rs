@@ -20,6 +20,8 @@ pub enum Part {
     Rust,
     /// What can be had in a minute: all but the lint for wasm, and the browser.
     Quick,
+    /// Runs every export on its engine. `Rust` only prints them.
+    Export,
     Browser(Site),
 }
 
@@ -37,7 +39,7 @@ pub fn run_all() -> Result<()> {
     // The site's build spends minutes on one core, in linking.
     thread::scope(|scope| {
         let site = scope.spawn(|| site::build(Shell::new(), Profile::Release));
-        let tested = Part::Rust.run(&[]);
+        let tested = with_engines().and_then(|shell| rust(&shell, &[]));
         tested.and(site.join().expect("building the site does not panic"))
     })?;
     Part::Browser(Site::Existing).run(&[])?;
@@ -53,6 +55,7 @@ impl Part {
             Self::Format => format(&shell),
             Self::Lint => lint(shell),
             Self::Rust => rust(&shell, args),
+            Self::Export => export(args),
             Self::Quick => {
                 format(&shell)?;
                 lint_native(&shell)?;
@@ -111,6 +114,21 @@ fn rust(shell: &Shell, args: &[OsString]) -> Result<()> {
         .args((!args.iter().any(names_package)).then_some("--workspace"))
         .args(args)
         .run()
+}
+
+/// A shell whose tests run exports on the real engines.
+fn with_engines() -> Result<Shell> {
+    let mut shell = Shell::new();
+    let python = tools::engines(&mut shell)?;
+    shell.set("ROWPLAY_PYTHON", python);
+    Ok(shell)
+}
+
+fn export(filters: &[OsString]) -> Result<()> {
+    let mut shell = with_engines()?;
+    shell.set("ROWPLAY_ALL", "1".into());
+    let args = ["--test", "export", "--", "--nocapture"].map(OsString::from);
+    rust(&shell, &[&args, filters].concat())
 }
 
 fn names_package(arg: &OsString) -> bool {

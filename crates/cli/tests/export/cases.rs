@@ -7,7 +7,7 @@ use std::{
 };
 
 use rowplay_engine::{catalog, task_catalog};
-use rowplay_model::Pipeline;
+use rowplay_model::{Edit, Pipeline};
 use rowplay_teach::{DataSet, Exercise};
 
 use crate::common::{Bench, pipeline, project_root};
@@ -28,6 +28,21 @@ impl Case {
         }
     }
 }
+
+impl Case {
+    pub fn is_run_on_slow_engines(&self) -> bool {
+        are_picked() || env::var_os("ROWPLAY_ALL").is_some() || FEW.contains(&&*self.name)
+    }
+}
+
+const FEW: [&str; 6] = [
+    "scenarios/join-without-a-joiner",
+    "scenarios/insert-or-update",
+    "lessons/04-joins",
+    "lessons/07-error-rows",
+    "lessons/09-dimension-type-2",
+    "export/awkward-text",
+];
 
 pub fn are_picked() -> bool {
     env::var_os("ROWPLAY_ONLY")
@@ -73,7 +88,10 @@ fn own() -> Vec<Case> {
                 continue;
             };
             let solved = exercise.solution().unwrap().applied().unwrap();
-            let second = solved.edited(exercise.data_edits(DataSet::Second)).unwrap();
+            let mut edits = exercise.data_edits(DataSet::Second);
+            let [own, other] = [DataSet::First, DataSet::Second].map(Exercise::checks_place);
+            edits.extend(solved.get(&other).map(|it| Edit::Set(own, it.clone())));
+            let second = solved.edited(edits).unwrap();
             cases.push(Case::new(format!("{name} second"), second));
             cases.push(Case::new(name, solved));
         }

@@ -2,7 +2,8 @@
 //! rows. `cargo xtask test export` installs those and names their Python in `ROWPLAY_PYTHON`.
 //!
 //! `ROWPLAY_ONLY` picks the cases whose names have one of its words, and `ROWPLAY_PIPELINES` names a
-//! folder of other pipelines to try in their place. The exports are left in `target/tmp/export`.
+//! folder of other pipelines to try in their place. Otherwise Spark and dbt, which are slow, run
+//! only a few, unless `ROWPLAY_ALL` is set. The exports are left in `target/tmp/export`.
 
 mod cases;
 #[path = "../common/mod.rs"]
@@ -19,6 +20,16 @@ use rowplay_export::{Project, Target};
 #[test]
 fn duckdb_gives_the_same_rows() {
     agree(Target::DuckDb, "duckdb", cases::all(), 0);
+}
+
+#[test]
+fn spark_gives_the_same_rows() {
+    agree(Target::Spark, "spark", cases::all(), 0);
+}
+
+#[test]
+fn dbt_gives_the_same_rows() {
+    agree(Target::Dbt, "dbt", cases::all(), 0);
 }
 
 /// At least this percentage of the cases must export, and none may give other rows.
@@ -47,16 +58,18 @@ fn agree(target: Target, name: &str, cases: Vec<Case>, least: usize) {
         });
         match made {
             Ok((script, project)) => {
-                let own = folder.join(case.name.replace(['/', ' '], "-"));
-                write(&project, &own.join("export"));
-                expected::write(&outcome, &script, &own);
                 exported += 1;
+                if target == Target::DuckDb || case.is_run_on_slow_engines() {
+                    let own = folder.join(case.name.replace(['/', ' '], "-"));
+                    write(&project, &own.join("export"));
+                    expected::write(&outcome, &script, &own);
+                }
             }
             Err(refusals) => println!("refused {}: {}", case.name, refusals[0].message),
         }
     }
     println!("{name}: {exported} of {tried} export");
-    if let Some(python) = env::var_os("ROWPLAY_PYTHON").filter(|_| exported > 0) {
+    if let Some(python) = env::var_os("ROWPLAY_PYTHON").filter(|_| folder.exists()) {
         let mut compare = Command::new(python);
         compare.arg(project_root().join("tests/export/compare.py"));
         let status = compare

@@ -19,7 +19,7 @@ const PAIRED: usize = 500;
 /// The CSV text of a check's `expect`.
 pub struct Expectation {
     pub columns: Vec<String>,
-    records: Vec<Row>,
+    pub(crate) records: Vec<Row>,
     /// Whether values must be spelt just so, and NULL is not empty text.
     is_exact: bool,
 }

@@ -1,5 +1,6 @@
 //! Lowers a whole pipeline to the plan that is exported.
 
+mod checks;
 mod flow;
 
 use rowplay_model::{Diagnostic, Pipeline};
@@ -41,6 +42,7 @@ impl Playground {
                 &mut script,
             );
         }
+        checks::lower(pipeline, &outcome, true, &mut script);
         Ok(script)
     }
 }

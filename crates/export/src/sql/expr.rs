@@ -4,7 +4,7 @@ use rowplay_plan::{Arithmetic, Comparison, Expr, Node, Question};
 use rowplay_table::{Type, Value};
 
 use super::{
-    Printer,
+    Named, Printer,
     words::{WIDTH, bracketed, indented, listed},
 };
 use crate::Result;
@@ -62,7 +62,10 @@ impl Printer {
             },
             Node::Column(alias, name) => atom(self.column(alias, name)),
             Node::Position(alias) => atom(self.position(alias)?),
-            Node::Variable(name) => atom(format!("getvariable({})", dialect.text(name))),
+            Node::Variable(name) => match self.bindings.get(&Named::Variable(name.clone())) {
+                Some(code) => atom(code.clone()),
+                None => atom(format!("getvariable({})", dialect.text(name))),
+            },
             Node::Compare(_) | Node::Same | Node::In | Node::IsNull => self.test(expr, false),
             Node::And => self.logical("AND", args, Binding::And),
             Node::Or => self.logical("OR", args, Binding::Or),

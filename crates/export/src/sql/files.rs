@@ -9,7 +9,7 @@ use super::{
 use crate::Result;
 
 impl Printer {
-    pub(super) fn read(&self, read: &Read) -> Result<String> {
+    pub fn read(&self, read: &Read) -> Result<String> {
         let dialect = self.dialect;
         let column = |it: &rowplay_table::Field| {
             format!("{}: '{}'", dialect.text(&it.name), dialect.type_name(it.ty))

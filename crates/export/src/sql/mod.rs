@@ -1,5 +1,6 @@
 //! Prints queries in the SQL of DuckDB or of Spark.
 
+mod bindings;
 mod change;
 mod expr;
 mod files;
@@ -9,10 +10,13 @@ mod source;
 mod window;
 mod words;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use rowplay_plan::{Query, Relation, Script, Source, Statement, TableName};
-pub use words::{Dialect, LINE_BREAK, comment};
+pub use bindings::Named;
+
+use rowplay_plan::{Expr, Query, Relation, Script, Source, Statement, TableName};
+use rowplay_table::Type;
+pub use words::{Dialect, comment, finished, heading, indented};
 
 use crate::{Result, order::Needs};
 
@@ -22,7 +26,11 @@ pub struct Printer {
     pub has_row_ids: bool,
     /// The statements that define the functions that were printed and that the target lacks.
     pub helpers: BTreeSet<&'static str>,
-    has_several_databases: bool,
+    /// The code for what the target does not call by its own name.
+    pub bindings: HashMap<Named, String>,
+    /// Whether a window without partitions has been printed.
+    pub has_whole_window: bool,
+    pub has_several_databases: bool,
     /// The names of the script's definitions and tables, in small letters.
     taken: HashSet<String>,
     needs: Needs,
@@ -50,6 +58,8 @@ impl Printer {
             dialect,
             has_row_ids: false,
             helpers: BTreeSet::new(),
+            bindings: HashMap::new(),
+            has_whole_window: false,
             has_several_databases: databases.len() > 1,
             taken,
             needs: Needs::default(),
@@ -74,8 +84,22 @@ impl Printer {
         }
     }
 
+    pub fn is_taken(&self, name: &str) -> bool {
+        self.taken.contains(&name.to_lowercase())
+    }
+
     fn uses_row_ids(&self, source: &Source) -> bool {
         let is_stored = matches!(source.relation, Relation::Defined(_) | Relation::Table(_));
         self.has_row_ids && is_stored && source.schema.find("rowid").is_none()
     }
+}
+
+/// The query that stops the run with the message of any row of `faults`.
+pub fn failing(faults: &Query) -> Query {
+    let mut faults = faults.clone();
+    for select in faults.selects_mut() {
+        let message = select.columns.swap_remove(0).1;
+        select.columns = vec![("fault".into(), Expr::failure(message, Type::TEXT))];
+    }
+    faults
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use rowplay_plan::{Alias, JoinKind, Relation, Select, Source};
 
 use super::{
-    Dialect, Printer,
+    Dialect, Named, Printer,
     words::{bracketed, clause, indented},
 };
 use crate::Result;
@@ -71,6 +71,9 @@ impl Printer {
     }
 
     fn relation(&mut self, source: &Source) -> Result<String> {
+        if let Some(code) = Named::of(&source.relation).and_then(|it| self.bindings.get(&it)) {
+            return Ok(code.clone());
+        }
         let dialect = self.dialect;
         let names = || Vec::from_iter(source.schema.names().map(|it| dialect.name(it)));
         let named = |code: String, names: Vec<String>| {

@@ -96,6 +96,7 @@ impl Printer {
 
     fn over(&mut self, call: String, window: &Window) -> Result<String> {
         let mut clauses = Vec::new();
+        self.has_whole_window |= window.partition.is_empty();
         if !window.partition.is_empty() {
             let keys = self.exprs(&window.partition)?.join(", ");
             clauses.push(format!("PARTITION BY {keys}"));

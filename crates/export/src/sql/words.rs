@@ -1,5 +1,6 @@
 //! Names, literals, types and layout. All of a user's text goes into code through here.
 
+use rowplay_plan::{Block, Statement};
 use rowplay_table::{Decimal, Type, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +46,7 @@ impl Dialect {
             return name.into();
         }
         let quote = self.pick("\"", "`");
-        let name = name.replace(quote, &quote.repeat(2));
+        let name = name.replace(quote, &quote.repeat(2)).replace('\0', " ");
         format!("{quote}{}{quote}", name.replace('\n', LINE_BREAK))
     }
 
@@ -59,8 +60,7 @@ impl Dialect {
                 (Dialect::DuckDb, _) if c.is_control() => {
                     parts.extend([u32::from(c).to_string(), String::new()]);
                 }
-                // Spark would put a setting's value in place of `${name}`.
-                (Dialect::Spark, '{') if part.ends_with('$') => part.push_str("\\u007B"),
+
                 (Dialect::Spark, '\'' | '\\') => part.extend(['\\', c]),
                 (Dialect::Spark, _) if c.is_control() => {
                     part.push_str(&format!("\\u{:04X}", u32::from(c)));
@@ -112,7 +112,21 @@ impl Dialect {
 }
 
 /// Stands for a line break in a name until the code is laid out.
-pub const LINE_BREAK: &str = "\0";
+const LINE_BREAK: &str = "\0n";
+
+/// Code that will be indented no further.
+pub fn finished(code: &str) -> String {
+    code.replace(LINE_BREAK, "\n")
+}
+
+/// The comment above a block's code. It has the title, unless the code starts with that.
+pub fn heading(mark: &str, block: &Block) -> String {
+    let is_named = |it: &Statement| matches!(it, Statement::Define(it) if *it.name == block.title);
+    match block.statements.first().is_some_and(is_named) {
+        true => comment(mark, &block.note),
+        false => comment(mark, &block.title) + &comment(mark, &block.note),
+    }
+}
 
 pub fn indented(code: &str) -> String {
     format!("    {}", code.replace('\n', "\n    "))

@@ -3,10 +3,12 @@
 mod browser;
 mod cache;
 mod install;
+mod python;
 mod version;
 mod wasm;
 
 pub use browser::{BROWSER_TESTS, chromium, headless_chromium, npm, packages};
+pub use python::engines;
 pub use wasm::{WASM, trunk, wasm_bindgen, wasm_opt, wasm_target};
 
 use anyhow::{Context, Result};
