@@ -9,8 +9,8 @@ use std::{
 };
 
 use rowplay_plan::{
-    Aggregate, Aggregator, Alias, Expr, Function, JoinKind, Node, Query, Question, Relation,
-    Select, SortKey, Source, Stage,
+    Aggregate, Aggregator, Alias, Comparison, Expr, Function, JoinKind, Node, Query, Question,
+    Relation, Select, SortKey, Source, Stage, Window, WindowFunction,
 };
 use rowplay_table::Type;
 
@@ -116,9 +116,62 @@ pub fn sort_keys(select: &Select, is_ordered: bool) -> Vec<SortKey> {
             let first = Aggregate::new(Aggregator::Min).of([position], Type::Integer);
             keys.push(first.into());
         }
-        None => keys.extend(positions.into_iter().filter(|key| !is_key(&key.expr))),
+        None => {
+            let pinned = select
+                .filter
+                .iter()
+                .filter_map(|it| match (&it.node, &it.args[..]) {
+                    (Node::Compare(Comparison::Equal), [value, to]) => to.value().and(Some(value)),
+                    _ => None,
+                });
+            let exprs = Vec::from_iter(select.order.iter().map(|key| &key.expr).chain(pinned));
+            let may_tie = |key: &SortKey| {
+                let mut own = select.sources().filter(|it| it.position() == key.expr);
+                own.any(|source| !tell_apart(&exprs, source))
+            };
+            keys.extend(positions.into_iter().filter(may_tie));
+        }
     }
     keys
+}
+
+/// Whether no two rows of the source have the same values of these.
+fn tell_apart(exprs: &[&Expr], source: &Source) -> bool {
+    let columns = (0..source.schema.len()).filter(|at| exprs.contains(&&source.column(*at)));
+    match &source.relation {
+        _ if exprs.contains(&&source.position()) => true,
+        Relation::Values(rows) => columns.into_iter().any(|at| {
+            let counts = |(n, row): (i64, &Vec<Expr>)| row[at] == Expr::integer(n);
+            (1..).zip(rows.iter()).all(counts)
+        }),
+        Relation::Stage(stage) => match &stage.query {
+            Query::Select(select) if select.group.is_none() => {
+                let exprs = Vec::from_iter(columns.map(|at| &select.columns[at].1));
+                are_a_row_number(&exprs) || select.sources().all(|it| tell_apart(&exprs, it))
+            }
+            _ => false,
+        },
+        _ => false,
+    }
+}
+
+/// Whether one of them numbers the rows of each partition, and others tell the partitions apart.
+fn are_a_row_number(exprs: &[&Expr]) -> bool {
+    let windows = || {
+        exprs.iter().filter_map(|expr| match &expr.node {
+            Node::Window(window) => Some((window, &expr.args[..])),
+            _ => None,
+        })
+    };
+    let is_named = |partition: &Vec<Expr>| {
+        let of_positions =
+            |args: &[Expr]| matches!(args, [it] if matches!(it.node, Node::Position(_)));
+        let first = WindowFunction::Aggregate(Aggregate::new(Aggregator::Min));
+        let first = Window::new(first, partition.clone(), Vec::new());
+        partition.iter().all(|it| exprs.contains(&it))
+            || windows().any(|(it, args)| **it == first && of_positions(args))
+    };
+    windows().any(|(it, _)| it.function == WindowFunction::RowNumber && is_named(&it.partition))
 }
 
 /// Those of the sources that tell its rows apart.

@@ -83,4 +83,10 @@ impl Explain for CrossJoin {
     }
 }
 
-impl Lower for CrossJoin {}
+impl Lower for CrossJoin {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        let (kind, always) = (plan::JoinKind::Inner, Expr::boolean(true));
+        lower.rows(pairing::joined(&lower.inputs, kind, always, &self.picks));
+        Ok(())
+    }
+}

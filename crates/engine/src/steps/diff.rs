@@ -209,4 +209,40 @@ impl Diff {
     }
 }
 
-impl Lower for Diff {}
+impl Lower for Diff {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        let [old, new] = <[_; 2]>::try_from(self.stack.lower(&lower.inputs)).expect("it takes two");
+        let values = |rows: &plan::Select, columns: &[usize]| {
+            let value = |at: &usize| rows.columns[*at].1.clone().equality_key(self.collation);
+            columns.iter().map(value).collect::<Result<Vec<_>>>()
+        };
+        for (rows, name) in [(&old, "old"), (&new, "new")] {
+            let step = &lower.outputs[0].reference;
+            let message = format!("two rows of the {name} input of {step} have the same key");
+            let repeated = lowering::repeated(rows.clone(), values(rows, &self.keys)?, &message);
+            lower.statement(plan::Statement::Require(repeated.into()));
+        }
+        let are_same = |columns: &[usize]| -> Result<_> {
+            Ok(lowering::all_equal(
+                values(&new, columns)?,
+                values(&old, columns)?,
+                true,
+            ))
+        };
+        let (have_one_key, are_alike) = (are_same(&self.keys)?, are_same(&self.compared)?);
+        let [identical, changed, added, deleted] = FLAGS.map(Expr::text);
+        let (olds, news) = (&lower.inputs[0], &lower.inputs[1]);
+        let flag = Expr::case(
+            [(olds.position().null_test(), added), (are_alike, identical)],
+            changed,
+        );
+        let present = new.joined(plan::JoinKind::Lookup, olds, have_one_key.clone());
+        let gone = old.joined(plan::JoinKind::Anti, news, have_one_key);
+        let name = lower.executed.shapes[0].name(self.stack.shape.schema.len());
+        lower.rows(lowering::union([
+            present.adding(name, flag),
+            gone.adding(name, deleted),
+        ]));
+        Ok(())
+    }
+}

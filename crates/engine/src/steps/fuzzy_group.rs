@@ -192,4 +192,11 @@ impl Explain for FuzzyGroup {
     }
 }
 
-impl Lower for FuzzyGroup {}
+impl Lower for FuzzyGroup {
+    fn lower(&self, _: &mut LowerContext) -> Result<()> {
+        let cause =
+            "each spelling's group depends on the groups made before it, which no query can follow";
+        Err(Diagnostic::error(cause)
+            .hint("match the rows to a list of spellings with a Fuzzy lookup"))
+    }
+}

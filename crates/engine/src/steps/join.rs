@@ -104,4 +104,9 @@ impl Explain for Join {
     }
 }
 
-impl Lower for Join {}
+impl Lower for Join {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        lower.rows(self.matching.lower(&lower.inputs, &self.picks)?);
+        Ok(())
+    }
+}

@@ -3,7 +3,7 @@ use rowplay_ops::merge::{Merge, Move};
 
 use super::{
     common::{
-        collation,
+        collation, merging,
         pairing::{self, Matching},
         sorted_input::{self, SortedInput},
     },
@@ -215,4 +215,22 @@ impl MergeJoin {
     }
 }
 
-impl Lower for MergeJoin {}
+impl Lower for MergeJoin {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        merging::require_sorted(&self.sides, lower)?;
+        let (matching, inputs) = (&self.matching, &lower.inputs);
+        let mut rows = matching.lower(inputs, &self.picks)?;
+        // A right row without a match stands where its key belongs.
+        if matching.kind.keeps_right {
+            let key = |(left, right): (&usize, &usize)| {
+                let both = vec![inputs[0].column(*left), inputs[1].column(*right)];
+                let both = lowering::widened(both).into_iter();
+                both.reduce(Expr::or_else)
+            };
+            let keys = matching.left.iter().zip(&matching.right).filter_map(key);
+            rows = merging::sorted(rows, keys.collect(), &self.sides, lower)?;
+        }
+        lower.rows(rows);
+        Ok(())
+    }
+}

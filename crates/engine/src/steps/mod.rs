@@ -183,7 +183,7 @@ mod prelude {
     pub use rowplay_plan::{self as plan, Expr};
     pub use rowplay_table::{Field as NewColumn, RowIndex, Table, Type, Value};
 
-    pub use super::common::fields;
+    pub use super::common::{fields, lowering};
     pub(crate) use crate::{
         Result,
         options::Options,

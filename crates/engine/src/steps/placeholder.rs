@@ -138,4 +138,24 @@ impl Explain for Placeholder {
     }
 }
 
-impl Lower for Placeholder {}
+impl Lower for Placeholder {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        if let Some(stop) = &self.stop {
+            return Err(stop.clone());
+        }
+        let mut rows = match lower.inputs.first() {
+            Some(input) => plan::Select::all(input),
+            None => plan::Select::default().filtered(Expr::boolean(false)),
+        };
+        rows.columns.retain(|_| self.keeps_input);
+        let rows = (self.added.iter()).fold(rows, |rows, ty| rows.adding("added", Expr::null(*ty)));
+        if rows.columns.is_empty() {
+            return Err("it has no columns, and a query must have one".into());
+        }
+        for output in 0..self.outputs {
+            lower.output(output, rows.clone().filtered(Expr::boolean(output == 0)));
+        }
+        lower.report("this is a placeholder: its work is not done in the export either");
+        Ok(())
+    }
+}

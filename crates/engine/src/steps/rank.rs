@@ -234,4 +234,47 @@ impl Explain for Rank {
     }
 }
 
-impl Lower for Rank {}
+impl Lower for Rank {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        use plan::{Window, WindowFunction};
+        let input = lower.input();
+        let groups = lowering::keys(&input, &self.group_by, self.collation)?;
+        let by_value = |rows: &plan::Source| -> Result<_> {
+            let value = rows.column(self.column).order_key(self.collation)?;
+            Ok(vec![plan::SortKey::new(value, self.from_top, false)])
+        };
+        let function = match self.ties {
+            Ties::Dense => WindowFunction::DenseRank,
+            Ties::Keep | Ties::Cut => WindowFunction::Rank,
+        };
+        let rank = Window::new(function, groups.clone(), by_value(&input)?).of([], Type::Integer);
+        let order = [by_value(&input)?, lowering::in_order(&input)].concat();
+        let mut ranked = plan::Select::all(&input)
+            .adding(lower.executed.shapes[0].name(input.schema.len()), rank)
+            .adding("place", Expr::row_number(groups.clone(), order));
+        if !groups.is_empty() {
+            let first = WindowFunction::Aggregate(plan::Aggregate::new(plan::Aggregator::Min));
+            let first = Window::new(first, groups, Vec::new());
+            ranked = ranked.adding("first_row", first.of([input.position()], Type::Integer));
+        }
+        let ranked = plan::Source::stage("ranked", ranked);
+        let [rank, place] = lowering::added(&ranked, &input);
+        let group = (!self.group_by.is_empty()).then(|| ranked.last_column().into());
+        let order = Vec::from_iter(group.into_iter().chain([place.clone().into()]));
+        let rows = plan::Select::all(&ranked).giving(ranked.columns().take(input.schema.len() + 1));
+        let counted = if matches!(self.ties, Ties::Cut) {
+            place
+        } else {
+            rank
+        };
+        let most = Expr::integer(self.count.try_into().unwrap_or(i64::MAX));
+        let is_kept = counted.compare(plan::Comparison::LessOrEqual, most);
+        for (output, condition) in [is_kept.clone(), !is_kept].into_iter().enumerate() {
+            lower.output(
+                output,
+                rows.clone().filtered(condition).sorted(order.clone()),
+            );
+        }
+        Ok(())
+    }
+}

@@ -163,4 +163,59 @@ impl Explain for RemoveDuplicates {
     }
 }
 
-impl Lower for RemoveDuplicates {}
+impl Lower for RemoveDuplicates {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        use plan::{Window, WindowFunction};
+        let input = lower.input();
+        let keys = lowering::keys(&input, &self.keys, self.collation)?;
+        let all = plan::Select::all(&input);
+        let is_of_whole_rows = all.columns.iter().map(|(_, it)| it).eq(&keys);
+        let is_plain = matches!(self.keep, Keep::First) && !self.adjacent;
+        if is_plain && is_of_whole_rows && !lower.outputs[1].is_wanted {
+            lower.rows(all.grouped(keys));
+            return Ok(());
+        }
+        let is_like_neighbour = |function: WindowFunction| {
+            let over = Window::new(function, Vec::new(), lowering::in_order(&input));
+            let of_neighbour = |value: Expr| over.clone().of([value.clone()], value.ty);
+            let is_there = !of_neighbour(Expr::integer(1)).null_test();
+            let are_same = keys
+                .iter()
+                .map(|it| of_neighbour(it.clone()).same_as(it.clone()));
+            Expr::all([is_there].into_iter().chain(are_same))
+        };
+        let (name, value) = match (&self.keep, self.adjacent) {
+            (Keep::First, true) => ("is_repeat", is_like_neighbour(WindowFunction::Lag)),
+            (Keep::Last, true) => ("is_repeat", is_like_neighbour(WindowFunction::Lead)),
+            (Keep::None, true) => {
+                let sides = [WindowFunction::Lag, WindowFunction::Lead];
+                ("is_repeat", Expr::any(sides.map(is_like_neighbour)))
+            }
+            (Keep::None, false) => {
+                let count =
+                    WindowFunction::Aggregate(plan::Aggregate::new(plan::Aggregator::Count));
+                (
+                    "copies",
+                    Window::new(count, keys, Vec::new()).of([], Type::Integer),
+                )
+            }
+            (keep, false) => {
+                let mut order = lowering::in_order(&input);
+                order[0].descends = matches!(keep, Keep::Last);
+                ("copy_number", Expr::row_number(keys, order))
+            }
+        };
+        let marked = plan::Source::stage("marked", all.adding(name, value));
+        let stays = match self.adjacent {
+            true => !marked.last_column(),
+            false => marked.last_column().equals(Expr::integer(1)),
+        };
+        for (output, condition) in [stays.clone(), !stays].into_iter().enumerate() {
+            lower.output(
+                output,
+                lowering::passed(&marked, &input).filtered(condition),
+            );
+        }
+        Ok(())
+    }
+}

@@ -226,31 +226,30 @@ fn read_collation(check: &mut CheckContext, columns: &[usize]) -> Result<Collati
 
 impl Lower for Sort {
     fn lower(&self, lower: &mut LowerContext) -> Result<()> {
-        let keys = |keys: &[SortKey], rows: &plan::Source| {
-            let key = |key: &SortKey| {
-                let value = rows.column(key.column).order_key(key.collation)?;
-                Ok(plan::SortKey::new(
-                    value,
-                    key.descending,
-                    self.nulls_high == key.descending,
-                ))
-            };
-            keys.iter().map(key).collect::<Result<Vec<_>>>()
+        let order = |rows: &plan::Source, keys: &[SortKey]| -> Result<_> {
+            let mut keys = lowering::sort_keys(rows, keys)?;
+            for key in &mut keys {
+                key.nulls_first = Some(self.nulls_high == key.descends);
+            }
+            Ok(keys)
         };
         let (mut rows, mut is_kept) = (lower.input(), Expr::boolean(true));
+        let mut keys = self.keys.clone();
         if self.distinct {
-            let partition = keys(&self.keys, &rows)?
-                .into_iter()
-                .map(|key| key.expr)
-                .collect();
-            let order = [keys(&self.others, &rows)?, vec![rows.position().into()]].concat();
-            let numbered =
-                plan::Select::all(&rows).adding("place", Expr::row_number(partition, order));
-            rows = plan::Source::stage("numbered", numbered);
+            let columns = Vec::from_iter(keys.iter().map(|key| key.column));
+            let place = Expr::row_number(
+                lowering::keys(&rows, &columns, self.collation)?,
+                [order(&rows, &self.others)?, lowering::in_order(&rows)].concat(),
+            );
+
+            rows = plan::Source::stage("numbered", plan::Select::all(&rows).adding("place", place));
             is_kept = rows.last_column().equals(Expr::integer(1));
+        } else {
+            keys.extend(&self.others);
         }
-        let order = [keys(&self.keys, &rows)?, keys(&self.others, &rows)?].concat();
-        let kept = plan::Select::all(&rows).filtered(is_kept).sorted(order);
+        let kept = plan::Select::all(&rows)
+            .filtered(is_kept)
+            .sorted(order(&rows, &keys)?);
         lower.rows(kept.giving(Pick::lower(&self.picks, &rows)));
         Ok(())
     }

@@ -2,7 +2,7 @@ use rowplay_ops::order;
 
 use super::{
     common::{
-        collation,
+        collation, merging,
         sorted_input::{self, SortedInput},
         stacking::Stack,
     },
@@ -125,4 +125,20 @@ impl Explain for SortedMerge {
     }
 }
 
-impl Lower for SortedMerge {}
+impl Lower for SortedMerge {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        merging::require_sorted(&self.sides, lower)?;
+        let both = plan::Source::stage(
+            "both_inputs",
+            lowering::union(self.stack.lower(&lower.inputs)),
+        );
+        let keys = self.sides[0].keys.iter().map(|key| both.column(key.column));
+        lower.rows(merging::sorted(
+            plan::Select::all(&both),
+            keys.collect(),
+            &self.sides,
+            lower,
+        )?);
+        Ok(())
+    }
+}

@@ -88,4 +88,9 @@ impl Explain for Union {
     }
 }
 
-impl Lower for Union {}
+impl Lower for Union {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        lower.rows(lowering::union(self.stack.lower(&lower.inputs)));
+        Ok(())
+    }
+}

@@ -202,4 +202,41 @@ impl Explain for Unpivot {
     }
 }
 
-impl Lower for Unpivot {}
+impl Lower for Unpivot {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        let input = lower.input();
+        let fields = [("place", Type::Integer), ("name", Type::TEXT)];
+        let schema =
+            rowplay_table::Schema::from_iter(fields.map(|(it, ty)| NewColumn::new(it, ty)));
+        let names = Vec::from_iter(
+            self.columns
+                .iter()
+                .map(|it| Expr::text(&input.schema[*it].name)),
+        );
+        let listed = (1..)
+            .zip(&names)
+            .map(|(at, it)| vec![Expr::integer(at), it.clone()]);
+        let listed = plan::Relation::Values(Vec::from_iter(listed).into());
+        let listed = plan::Source::new(listed, &lowering::alias("listed", &input), schema);
+        let (place, name) = (listed.column(0), listed.column(1));
+
+        let values = lowering::widened(self.columns.iter().map(|it| input.column(*it)).collect());
+        let null = Expr::null(values.first().map_or(Type::Null, |it| it.ty));
+        let is_named = names.into_iter().map(|it| name.clone().equals(it));
+        let value = Expr::case(is_named.zip(values), null);
+        let mut rows = plan::Select::all(&input)
+            .giving(lowering::columns(&input, &self.others))
+            .joined(plan::JoinKind::Inner, &listed, Expr::boolean(true))
+            .sorted(vec![input.position().into(), place.clone().into()])
+            .adding("name", name)
+            .adding("value", value.clone());
+        if self.numbered {
+            rows = rows.adding("place", place);
+        }
+        if self.drop_nulls {
+            rows = rows.filtered(!value.null_test());
+        }
+        lower.rows(rows);
+        Ok(())
+    }
+}

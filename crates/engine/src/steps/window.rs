@@ -245,4 +245,30 @@ impl Window {
     }
 }
 
-impl Lower for Window {}
+impl Lower for Window {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        use plan::WindowFunction::{Lag, Lead, RowNumber};
+        let input = lower.input();
+        let groups = lowering::keys(&input, &self.group_by, self.collation)?;
+        let order = [
+            lowering::sort_keys(&input, &self.order_by)?,
+            lowering::in_order(&input),
+        ]
+        .concat();
+        let over = |function| plan::Window::new(function, groups.clone(), order.clone());
+        let port = |function: &Function| match *function {
+            Function::RowNumber => over(RowNumber).of([], Type::Integer),
+            Function::Neighbour { column, offset } => {
+                let value = input.column(column);
+                // Spark takes no longer distance.
+                let distance = i32::try_from(offset.abs()).unwrap_or(i32::MAX);
+                let distance = (distance > 1).then(|| Expr::integer(distance.into()));
+                let (ty, args) = (value.ty, [value].into_iter().chain(distance));
+                over(if offset < 0 { Lag } else { Lead }).of(Vec::from_iter(args), ty)
+            }
+        };
+        let ports = self.ports.iter().map(port);
+        lower.rows(ports.fold(plan::Select::all(&input), |all, it| all.adding("port", it)));
+        Ok(())
+    }
+}

@@ -110,6 +110,19 @@ impl Matching {
         Ok(matching)
     }
 
+    pub fn lower(&self, inputs: &[plan::Source], picks: &[Pick]) -> Result<plan::Select> {
+        let kind = match (self.kind.keeps_left, self.kind.keeps_right) {
+            (false, false) => plan::JoinKind::Inner,
+            (true, false) => plan::JoinKind::Left,
+            (false, true) => plan::JoinKind::Right,
+            (true, true) => plan::JoinKind::Full,
+        };
+        let left = lowering::keys(&inputs[0], &self.left, self.collation)?;
+        let right = lowering::keys(&inputs[1], &self.right, self.collation)?;
+        let on = lowering::all_equal(left, right, self.kind.nulls_match);
+        Ok(joined(inputs, kind, on, picks))
+    }
+
     pub fn explain(&self, through: &RowsThroughStep) -> Explanation {
         let (keys, joined) = ([&self.left, &self.right], Explanation::passed("joined by"));
         // With one row on either side, every pair has the same key.
@@ -173,4 +186,20 @@ pub fn rows(pairs: Pairs, inputs: &[Table], picks: &[Pick]) -> Rows {
     Rows::picked(&inputs[0], pairs.left)
         .beside(right)
         .picking(picks)
+}
+
+/// A join's query, with the columns that it picks.
+pub fn joined(
+    inputs: &[plan::Source],
+    kind: plan::JoinKind,
+    on: Expr,
+    picks: &[Pick],
+) -> plan::Select {
+    let both = Vec::from_iter(inputs.iter().flat_map(plan::Source::columns));
+    let picked = picks
+        .iter()
+        .map(|it| (it.name.clone(), both[it.source].1.clone()));
+    plan::Select::all(&inputs[0])
+        .joined(kind, &inputs[1], on)
+        .giving(picked)
 }

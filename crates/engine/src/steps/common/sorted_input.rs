@@ -13,7 +13,9 @@ use crate::{
 pub struct SortedInput {
     pub keys: Vec<SortKey>,
     /// `its left input sorted by ID`.
-    need: String,
+    pub need: String,
+    /// Whether the steps before make sure of it.
+    pub is_known: bool,
     hint: String,
     fixes: Vec<Fix>,
 }
@@ -28,7 +30,7 @@ impl SortedInput {
         let found = [0, 1].map(|input| found_collation(check.inputs[input], &keys[input]));
         [0, 1].map(|input| {
             let mut sorted = SortedInput::new(check, input, labels[input], &keys[input]);
-            if check.inputs[input].is_sorted_by(&sorted.keys) {
+            if sorted.is_known {
                 return sorted;
             }
             let mut trouble = "and it is not known to be".to_owned();
@@ -83,6 +85,7 @@ impl SortedInput {
         SortedInput {
             keys: keys.to_vec(),
             need,
+            is_known: shape.is_sorted_by(keys),
             hint: "insert a Sort on that input".into(),
             fixes: vec![Fix { label, edits }],
         }

@@ -61,6 +61,24 @@ impl Stack {
         Ok(Stack { shape, by_position })
     }
 
+    /// Each input's rows, with the columns of the stack.
+    pub fn lower(&self, inputs: &[plan::Source]) -> Vec<plan::Select> {
+        let empty = |input| plan::Select::all(input).giving([]);
+        let mut parts = Vec::from_iter(inputs.iter().map(empty));
+        for (at, name) in self.shape.schema.names().enumerate() {
+            let value = |input: &plan::Source| match input.schema.find(name) {
+                _ if self.by_position => input.column(at),
+                Some(column) => input.column(column),
+                None => Expr::null(Type::Null),
+            };
+            let values = lowering::widened(inputs.iter().map(value).collect());
+            for (part, value) in parts.iter_mut().zip(values) {
+                part.columns.push((name.into(), value));
+            }
+        }
+        parts
+    }
+
     pub fn table(&self, inputs: &[Table]) -> Result<Table> {
         let len = allow_rows(inputs.iter().map(|input| input.len() as u64).sum())?;
         let schema: &Schema = &self.shape.schema;

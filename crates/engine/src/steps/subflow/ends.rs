@@ -145,6 +145,16 @@ impl Explain for Output {
     }
 }
 
-impl Lower for Input {}
+impl Lower for Input {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        lower.rows(plan::Select::all(&lower.input()));
+        Ok(())
+    }
+}
 
-impl Lower for Output {}
+impl Lower for Output {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        lower.rows(plan::Select::all(&lower.input()));
+        Ok(())
+    }
+}

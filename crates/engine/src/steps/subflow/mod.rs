@@ -260,6 +260,18 @@ impl Explain for Exit {
     }
 }
 
-impl Lower for Entry {}
+impl Lower for Entry {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        lower.rows(plan::Select::all(&lower.input()));
+        Ok(())
+    }
+}
 
-impl Lower for Exit {}
+impl Lower for Exit {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        for (output, rows) in lower.inputs.clone().iter().enumerate() {
+            lower.output(output, plan::Select::all(rows));
+        }
+        Ok(())
+    }
+}

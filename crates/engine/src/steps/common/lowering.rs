@@ -1,0 +1,106 @@
+//! What the lowerings of several steps share.
+
+use rowplay_plan::{Aggregate, Aggregator, Comparison, Select, Source};
+use rowplay_table::Decimal;
+
+use crate::{step::SortKey, steps::prelude::*};
+
+/// What to group or to join these columns by.
+pub fn keys(rows: &Source, columns: &[usize], collation: Collation) -> Result<Vec<Expr>> {
+    let key = |column: &usize| rows.column(*column).equality_key(collation);
+    columns.iter().map(key).collect()
+}
+
+/// With NULL below every value.
+pub fn sort_keys(rows: &Source, keys: &[SortKey]) -> Result<Vec<plan::SortKey>> {
+    let key = |key: &SortKey| {
+        let value = rows.column(key.column).order_key(key.collation)?;
+        Ok(plan::SortKey::new(value, key.descending, !key.descending))
+    };
+    keys.iter().map(key).collect()
+}
+
+/// The order in which the rows come.
+pub fn in_order(rows: &Source) -> Vec<plan::SortKey> {
+    vec![rows.position().into()]
+}
+
+/// The rows of a stage, without the columns that it added to the input's.
+pub fn passed(stage: &Source, input: &Source) -> Select {
+    Select::all(stage).giving(stage.columns().take(input.schema.len()))
+}
+
+/// The columns that a stage added to the input's.
+pub fn added<const N: usize>(stage: &Source, input: &Source) -> [Expr; N] {
+    std::array::from_fn(|at| stage.column(input.schema.len() + at))
+}
+
+/// These columns, each with its name.
+pub fn columns(rows: &Source, columns: &[usize]) -> Vec<(String, Expr)> {
+    let column = |at: &usize| (rows.schema[*at].name.clone(), rows.column(*at));
+    columns.iter().map(column).collect()
+}
+
+/// This alias, or one like it if the other source has it.
+pub fn alias(wanted: &str, other: &Source) -> String {
+    names::free(wanted, |it| names::same(it, &other.alias)).replace(' ', "_")
+}
+
+pub fn union(parts: impl IntoIterator<Item = Select>) -> plan::Query {
+    plan::Query::Union(parts.into_iter().map(Select::into).collect())
+}
+
+pub fn count() -> Expr {
+    Aggregate::new(Aggregator::Count).of([], Type::Integer)
+}
+
+/// A query for [`plan::Statement::Require`]: the groups that have more than one row.
+pub fn repeated(rows: Select, keys: Vec<Expr>, message: &str) -> Select {
+    Select {
+        having: Some(count().compare(Comparison::Greater, Expr::integer(1))),
+        ..rows.grouped(keys)
+    }
+    .giving([("fault".into(), Expr::text(message))])
+}
+
+/// Compares two keys. If `nulls_match`, NULL equals NULL.
+pub fn test(left: Expr, comparison: Comparison, right: Expr, nulls_match: bool) -> Expr {
+    use Comparison::{Equal, GreaterOrEqual, LessOrEqual};
+    let takes_nulls = nulls_match && matches!(comparison, Equal | LessOrEqual | GreaterOrEqual);
+    let both_null = [&left, &right].map(|it| it.clone().null_test());
+    let both_null = Expr::all(both_null.into_iter().chain([Expr::boolean(takes_nulls)]));
+    match comparison {
+        // An engine has no such type, and may not compare the one that stands for it.
+        _ if left.ty == Type::Null || right.ty == Type::Null => both_null,
+        Equal if nulls_match => left.same_as(right),
+        _ => Expr::any([left.compare(comparison, right), both_null]),
+    }
+}
+
+/// The condition that two lists of keys are equal.
+pub fn all_equal(left: Vec<Expr>, right: Vec<Expr>, nulls_match: bool) -> Expr {
+    let equal = |(left, right)| test(left, Comparison::Equal, right, nulls_match);
+    Expr::all(left.into_iter().zip(right).map(equal))
+}
+
+/// Values that are to share a column, as [`Value::widen`] would leave them.
+pub fn widened(values: Vec<Expr>) -> Vec<Expr> {
+    let types = values.iter().map(|it| it.ty);
+    let ty = types.fold(Type::Null, plan::common_type);
+    let widened = |value: Expr| match (value.ty, ty) {
+        (Type::Null, _) => Expr::null(ty),
+        (Type::Integer | Type::Decimal(_), Type::Float) => {
+            let [least, most] = [-1e15, 1e15].map(|it| Expr::literal(Value::Float(it)));
+            let is_long = Expr::any([
+                value.clone().compare(Comparison::LessOrEqual, least),
+                value.clone().compare(Comparison::GreaterOrEqual, most),
+            ]);
+            let message = Expr::text("a number would lose its last digits among floats");
+            Expr::case([(is_long, Expr::failure(message, ty))], value.cast(ty))
+        }
+        // Left to themselves, the engines give up places when they run out of digits.
+        (Type::Date, _) | (_, Type::Decimal(Some((Decimal::MAX_DIGITS, _)))) => value.cast(ty),
+        _ => value,
+    };
+    values.into_iter().map(widened).collect()
+}
