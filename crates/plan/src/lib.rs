@@ -10,15 +10,19 @@
 
 mod check;
 mod collation;
+mod convert;
+mod fault;
 mod files;
 mod function;
 mod query;
 mod rules;
 mod script;
+mod text;
 
 pub use check::{Check, Subject};
+pub use fault::{Fallible, Fault};
 pub use files::{Read, Write};
-pub use function::Function;
+pub use function::{Function, Part, Unit};
 pub use query::*;
 pub use rowplay_ops::matcher::Comparison;
 pub use rules::*;

@@ -11,6 +11,7 @@ mod explanation;
 mod identity;
 mod lineage;
 mod lower;
+mod lower_faults;
 mod pace;
 mod playback;
 pub mod probe;

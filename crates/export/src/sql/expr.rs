@@ -38,6 +38,7 @@ impl Printer {
     pub fn typed_expr(&mut self, expr: &Expr) -> Result<String> {
         match expr.value() {
             Some(Value::Null) => Ok(format!("CAST(NULL AS {})", self.dialect.type_name(expr.ty))),
+            _ if self.has_other_width(expr) => self.cast("CAST", expr, expr.ty),
             _ => self.expr(expr),
         }
     }
@@ -52,7 +53,7 @@ impl Printer {
         })
     }
 
-    fn code(&mut self, expr: &Expr) -> Result<Code> {
+    pub(super) fn code(&mut self, expr: &Expr) -> Result<Code> {
         let (args, dialect) = (&expr.args[..], self.dialect);
         let atom = |code| Ok((code, Binding::Atom));
         match &expr.node {
@@ -78,14 +79,15 @@ impl Printer {
                     Ok((format!("NOT {operand}"), Binding::Not))
                 }
             },
-            Node::Case => atom(self.case(args)?),
+            Node::Case => atom(self.case(&self.with_one_type(expr))?),
             Node::Arithmetic(operation) => {
+                let left = self.with_room(expr);
                 let (sign, own, right) = match operation {
                     Arithmetic::Add => ("+", Binding::Sum, Binding::Product),
                     Arithmetic::Subtract => ("-", Binding::Sum, Binding::Product),
                     Arithmetic::Multiply => ("*", Binding::Product, Binding::Sign),
                 };
-                let (a, b) = (self.operand(&args[0], own)?, self.operand(&args[1], right)?);
+                let (a, b) = (self.operand(&left, own)?, self.operand(&args[1], right)?);
                 Ok((format!("{a} {sign} {b}"), own))
             }
             Node::Negate => {
@@ -118,6 +120,7 @@ impl Printer {
     }
 
     fn test(&mut self, test: &Expr, is_negated: bool) -> Result<Code> {
+        self.keep_places(&test.args);
         let [own, opposite] = match test.node {
             Node::Compare(Comparison::Equal) => ["=", "<>"],
             Node::Compare(Comparison::NotEqual) => ["<>", "="],
@@ -125,6 +128,9 @@ impl Printer {
             Node::Compare(Comparison::LessOrEqual) => ["<=", ">"],
             Node::Compare(Comparison::Greater) => [">", "<="],
             Node::Compare(Comparison::GreaterOrEqual) => [">=", "<"],
+            Node::Same if matches!(test.args[1].value(), Some(Value::Boolean(_))) => {
+                return self.truth_test(test, is_negated);
+            }
             Node::Same => ["IS NOT DISTINCT FROM", "IS DISTINCT FROM"],
             Node::In => ["IN", "NOT IN"],
             _ => ["IS NULL", "IS NOT NULL"],
@@ -137,6 +143,13 @@ impl Printer {
             _ => {}
         }
         Ok((words.join(" "), Binding::Comparison))
+    }
+
+    fn truth_test(&mut self, test: &Expr, is_negated: bool) -> Result<Code> {
+        let value = self.operand(&test.args[0], Binding::Concatenation)?;
+        let not = if is_negated { "NOT " } else { "" };
+        let truth = self.expr(&test.args[1])?.to_uppercase();
+        Ok((format!("{value} IS {not}{truth}"), Binding::Comparison))
     }
 
     fn logical(&mut self, word: &str, terms: &[Expr], own: Binding) -> Result<Code> {

@@ -5,6 +5,7 @@ mod change;
 mod expr;
 mod files;
 mod functions;
+mod numbers;
 mod query;
 mod source;
 mod window;

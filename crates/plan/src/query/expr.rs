@@ -93,7 +93,11 @@ impl Expr {
     }
 
     pub fn compare(self, comparison: Comparison, other: Expr) -> Expr {
-        Expr::new(Node::Compare(comparison), [self, other], Type::Boolean)
+        match (self.value(), other.value()) {
+            _ if self.is_null() || other.is_null() => Expr::null(Type::Boolean),
+            (Some(a), Some(b)) => Expr::boolean(comparison.holds(a, b)),
+            _ => Expr::new(Node::Compare(comparison), [self, other], Type::Boolean),
+        }
     }
 
     pub fn equals(self, other: Expr) -> Expr {
@@ -102,12 +106,18 @@ impl Expr {
 
     /// As [`Expr::equals`], but NULL is a value like any other.
     pub fn same_as(self, other: Expr) -> Expr {
-        Expr::new(Node::Same, [self, other], Type::Boolean)
+        match () {
+            _ if other.is_null() => self.null_test(),
+            _ if self.is_null() => other.null_test(),
+            _ if self.is_never_null() && other.is_never_null() => self.equals(other),
+            _ => Expr::new(Node::Same, [self, other], Type::Boolean),
+        }
     }
 
     pub fn null_test(self) -> Expr {
         match self.value() {
             Some(value) => Expr::boolean(value.is_null()),
+            None if self.is_never_null() => Expr::boolean(false),
             None => Expr::new(Node::IsNull, [self], Type::Boolean),
         }
     }
@@ -126,6 +136,7 @@ impl Expr {
             match term.value() {
                 Some(Value::Boolean(truth)) if *truth == neutral => {}
                 Some(Value::Boolean(_)) => return term,
+                _ if all.last() == Some(&term) => {}
                 _ if term.node == node => all.extend(term.args),
                 _ => all.push(term),
             }
@@ -175,8 +186,8 @@ impl Expr {
         let ty = common_type(self.ty, other.ty);
         match self.value() {
             Some(Value::Null) => other,
-            Some(_) => self,
-            None => Expr::call(Function::Coalesce, [self, other], ty),
+            _ if self.is_never_null() || other.is_null() => self,
+            _ => Expr::call(Function::Coalesce, [self, other], ty),
         }
     }
 
@@ -235,6 +246,7 @@ impl Not for Expr {
         match self.node {
             Node::Not => self.args.remove(0),
             Node::Literal(Value::Boolean(truth)) => Expr::boolean(!truth),
+            Node::Literal(Value::Null) => self,
             _ => Expr::new(Node::Not, [self], Type::Boolean),
         }
     }

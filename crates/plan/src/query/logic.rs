@@ -1,0 +1,104 @@
+//! Tests, and what is known about NULL.
+
+use rowplay_ops::matcher::Comparison;
+use rowplay_table::{Type, Value};
+
+use super::{Aggregator, Expr, Node, WindowFunction};
+use crate::Function;
+
+impl Expr {
+    /// Whether it is the literal NULL.
+    pub fn is_null(&self) -> bool {
+        self.value().is_some_and(Value::is_null)
+    }
+
+    pub fn is_never_true(&self) -> bool {
+        self.value().is_some() && !self.is_always_true()
+    }
+
+    /// Whether its form shows that it is NULL on no row.
+    pub fn is_never_null(&self) -> bool {
+        let all = || self.args.iter().all(Expr::is_never_null);
+        match &self.node {
+            Node::Literal(value) => !value.is_null(),
+            Node::Position(_) | Node::Same | Node::IsNull => true,
+            Node::Compare(_) | Node::In | Node::And | Node::Or | Node::Not => all(),
+            Node::Arithmetic(_) | Node::Negate | Node::Cast => all(),
+            Node::Case => (self.args.chunks(2)).all(|arm| arm[arm.len() - 1].is_never_null()),
+            Node::Call(Function::Coalesce) => self.args.iter().any(Expr::is_never_null),
+            Node::Call(Function::Concatenate | Function::Length) => all(),
+            Node::Call(Function::ConcatenatePresent | Function::Quoted | Function::Now) => true,
+            Node::Aggregate(aggregate) => aggregate.aggregator == Aggregator::Count,
+            Node::Window(window) => window.function == WindowFunction::RowNumber,
+            _ => false,
+        }
+    }
+
+    /// `IS NOT NULL`.
+    pub fn is_present(&self) -> Expr {
+        !self.clone().null_test()
+    }
+
+    /// `IS TRUE`, which is never NULL.
+    pub fn is_true(&self) -> Expr {
+        match () {
+            _ if self.is_never_null() => self.clone(),
+            _ => self.clone().same_as(Expr::boolean(true)),
+        }
+    }
+
+    /// `IS NOT TRUE`.
+    pub fn is_not_true(&self) -> Expr {
+        !self.is_true()
+    }
+
+    pub fn and(self, other: Expr) -> Expr {
+        Expr::all([self, other])
+    }
+
+    pub fn or(self, other: Expr) -> Expr {
+        Expr::any([self, other])
+    }
+
+    pub fn below(self, other: Expr) -> Expr {
+        self.compare(Comparison::Less, other)
+    }
+
+    pub fn above(self, other: Expr) -> Expr {
+        self.compare(Comparison::Greater, other)
+    }
+
+    /// `IN`.
+    pub fn among(self, list: impl IntoIterator<Item = Expr>) -> Expr {
+        let mut args = Vec::from_iter([self].into_iter().chain(list));
+        match args.len() {
+            1 => Expr::boolean(false),
+            2 => args.remove(0).equals(args.remove(0)),
+            _ => Expr::new(Node::In, args, Type::Boolean),
+        }
+    }
+
+    /// One of two results, by whether this is true.
+    pub fn choose(self, then: Expr, otherwise: Expr) -> Expr {
+        Expr::case([(self, then)], otherwise)
+    }
+
+    /// NULL where it equals the other.
+    pub fn unless(self, other: Expr) -> Expr {
+        let (ty, is_equal) = (self.ty, self.clone().equals(other.clone()));
+        match is_equal.value() {
+            Some(_) => is_equal.choose(Expr::null(ty), self),
+            None => Expr::call(Function::NullIf, [self, other], ty),
+        }
+    }
+
+    /// A function of it alone, which keeps its type.
+    pub fn through(self, function: Function) -> Expr {
+        let ty = if self.ty.is_text() {
+            Type::TEXT
+        } else {
+            self.ty
+        };
+        Expr::call(function, [self], ty)
+    }
+}
