@@ -9,8 +9,8 @@ use std::{
 };
 
 use rowplay_plan::{
-    Aggregate, Aggregator, Alias, Comparison, Expr, Function, JoinKind, Node, Query, Question,
-    Relation, Select, SortKey, Source, Stage, Window, WindowFunction,
+    Aggregate, Aggregator, Alias, Comparison, Expr, Node, Query, Question, Relation, Select,
+    SortKey, Source, Stage, Window, WindowFunction,
 };
 use rowplay_table::Type;
 
@@ -76,22 +76,10 @@ fn needs_order(select: &Select, is_ordered: bool) -> bool {
 fn streams(select: &Select) -> bool {
     // A subquery is run as a join, unless it is one value for all rows.
     let shuffles = |node: &Node| match node {
-        Node::Subquery(Question::Value, query) => is_correlated(select, query),
+        Node::Subquery(Question::Value, query) => !query.outer_aliases().is_empty(),
         _ => matches!(node, Node::Window(_) | Node::Subquery(..)),
     };
     select.joins.is_empty() && select.group.is_none() && !select.exprs().any(|it| it.has(shuffles))
-}
-
-fn is_correlated(outer: &Select, query: &Query) -> bool {
-    let mut is_found = false;
-    for expr in query.selects().into_iter().flat_map(Select::exprs) {
-        walk_deeply(expr, &mut |part| {
-            if let Node::Column(alias, _) | Node::Position(alias) = &part.node {
-                is_found |= outer.sources().any(|source| source.alias == *alias);
-            }
-        });
-    }
-    is_found
 }
 
 /// What its `ORDER BY` has, given whether its reader depends on its order.
@@ -99,39 +87,21 @@ pub fn sort_keys(select: &Select, is_ordered: bool) -> Vec<SortKey> {
     if !needs_order(select, is_ordered) || select.order.is_empty() && streams(select) {
         return Vec::new();
     }
-    let mut keys = select.order.clone();
-    let is_key = |expr: &Expr| select.order.iter().any(|key| key.expr == *expr);
-    let mut positions = positions(select);
-    match &select.group {
-        Some(group) if group.iter().all(is_key) => {}
-        Some(_) => {
-            let position = match positions.len() {
-                1 => positions.remove(0).expr,
-                _ => {
-                    let last = |key: SortKey| key.expr.or_else(Expr::integer(i64::MAX));
-                    let positions = Vec::from_iter(positions.into_iter().map(last));
-                    Expr::call(Function::Tuple, positions, Type::Null)
-                }
-            };
-            let first = Aggregate::new(Aggregator::Min).of([position], Type::Integer);
-            keys.push(first.into());
-        }
-        None => {
-            let pinned = select
-                .filter
-                .iter()
-                .filter_map(|it| match (&it.node, &it.args[..]) {
-                    (Node::Compare(Comparison::Equal), [value, to]) => to.value().and(Some(value)),
-                    _ => None,
-                });
-            let exprs = Vec::from_iter(select.order.iter().map(|key| &key.expr).chain(pinned));
-            let may_tie = |key: &SortKey| {
-                let mut own = select.sources().filter(|it| it.position() == key.expr);
-                own.any(|source| !tell_apart(&exprs, source))
-            };
-            keys.extend(positions.into_iter().filter(may_tie));
-        }
-    }
+    let pinned = select
+        .filter
+        .iter()
+        .filter_map(|it| match (&it.node, &it.args[..]) {
+            (Node::Compare(Comparison::Equal), [value, to]) => to.value().and(Some(value)),
+            _ => None,
+        });
+    let exprs = Vec::from_iter(select.order.iter().map(|key| &key.expr).chain(pinned));
+    let may_tie = |key: &SortKey| {
+        let mut own = select.sources().filter(|it| it.position() == key.expr);
+        select.group.is_some() || own.any(|source| !tell_apart(&exprs, source))
+    };
+    let mut keys = select.row_order();
+    let ties = keys.split_off(select.order.len());
+    keys.extend(ties.into_iter().filter(may_tie));
     keys
 }
 
@@ -172,22 +142,6 @@ fn are_a_row_number(exprs: &[&Expr]) -> bool {
             || windows().any(|(it, args)| **it == first && of_positions(args))
     };
     windows().any(|(it, _)| it.function == WindowFunction::RowNumber && is_named(&it.partition))
-}
-
-/// Those of the sources that tell its rows apart.
-fn positions(select: &Select) -> Vec<SortKey> {
-    let mut keys = Vec::from_iter(select.from.iter().map(|it| SortKey::from(it.position())));
-    for join in &select.joins {
-        match join.kind {
-            JoinKind::Lookup | JoinKind::Semi | JoinKind::Anti => continue,
-            JoinKind::Right | JoinKind::Full => {
-                keys.iter_mut().for_each(|it| it.nulls_first = Some(false));
-            }
-            JoinKind::Inner | JoinKind::Left => {}
-        }
-        keys.push(join.source.position().into());
-    }
-    keys
 }
 
 /// The sources whose positions it reads.

@@ -5,10 +5,10 @@ use std::{
     rc::Rc,
 };
 
-use rowplay_plan::{Alias, Expr, Node, Query, Select, Source, Stage};
+use rowplay_plan::{Alias, Expr, Node, Query, Repetition, Select, SortKey, Source, Stage};
 
 use super::{
-    Printer,
+    Dialect, Printer,
     words::{bracketed, clause, indented, listed},
 };
 use crate::{Result, order};
@@ -18,6 +18,11 @@ use crate::{Result, order};
 pub struct With {
     names: HashMap<*const Stage, String>,
     code: Vec<String>,
+    /// Whether it stands before a query, and so can take the stages of the subqueries in that.
+    is_of_query: bool,
+    is_recursive: bool,
+    /// The names of the recursions that are being printed, the innermost last.
+    recursions: Vec<String>,
 }
 
 /// The sources of one `SELECT`.
@@ -37,7 +42,13 @@ impl Scope {
 
 impl Printer {
     pub(super) fn query(&mut self, query: &Query, is_ordered: bool) -> Result<String> {
-        self.with(|printer| printer.body(query, is_ordered))
+        if self.withs.last().is_some_and(|it| it.is_of_query) {
+            return self.body(query, is_ordered, "UNION ALL");
+        }
+        self.with(|printer| {
+            printer.stages().is_of_query = true;
+            printer.body(query, is_ordered, "UNION ALL")
+        })
     }
 
     /// The code, after the stages that it is the first to read.
@@ -46,39 +57,80 @@ impl Printer {
         print: impl FnOnce(&mut Self) -> Result<String>,
     ) -> Result<String> {
         self.withs.push(With::default());
-        let body = print(self)?;
-        Ok(match &self.withs.pop().unwrap_or_default().code[..] {
+        let (body, with) = (print(self)?, self.withs.pop().unwrap_or_default());
+        let recursive = if with.is_recursive { "RECURSIVE " } else { "" };
+        Ok(match &with.code[..] {
             [] => body,
-            stages => format!("WITH {}\n{body}", stages.join(",\n")),
+            stages => format!("WITH {recursive}{}\n{body}", stages.join(",\n")),
         })
+    }
+
+    fn stages(&mut self) -> &mut With {
+        self.withs.last_mut().expect("a query is being printed")
     }
 
     /// Its name under `WITH`.
     pub(super) fn stage(&mut self, stage: &Rc<Stage>) -> Result<String> {
         let key = Rc::as_ptr(stage);
         if let Some(name) = self.withs.iter().find_map(|it| it.names.get(&key)) {
-            return Ok(name.clone());
+            return Ok(self.dialect.name(name));
         }
-        let body = self.body(&stage.query, self.needs.is_ordered(stage))?;
-        let is_free = |name: &String| {
-            let mut used = self.withs.iter().flat_map(|it| it.names.values());
-            !self.taken.contains(&name.to_lowercase())
-                && !used.any(|it| it.eq_ignore_ascii_case(name))
+        let (name, body) = match stage.repetition {
+            Some(repetition) => self.recursion(stage, repetition)?,
+            None => {
+                let body = self.body(&stage.query, self.needs.is_ordered(stage), "UNION ALL")?;
+                (self.name_stage(stage), body)
+            }
         };
-        let numbered = (2..).map(|n| format!("{}_{n}", stage.name));
-        let name = [stage.name.clone()]
-            .into_iter()
-            .chain(numbered)
-            .find(is_free);
-        let name = name.unwrap_or_default();
-        let code = format!("{} AS (\n{}\n)", self.dialect.name(&name), indented(&body));
-        let with = self.withs.last_mut().expect("a query is being printed");
-        with.code.push(code);
-        with.names.insert(key, name.clone());
+        let code = format!("{name} AS (\n{}\n)", indented(&body));
+        self.stages().code.push(code);
         Ok(name)
     }
 
-    fn body(&mut self, query: &Query, is_ordered: bool) -> Result<String> {
+    fn name_stage(&mut self, stage: &Rc<Stage>) -> String {
+        let is_free = |name: &String| {
+            let mut used = self.withs.iter().flat_map(|it| it.names.values());
+            !self.is_taken(name) && !used.any(|it| it.eq_ignore_ascii_case(name))
+        };
+        let numbered = (2..).map(|n| format!("{}_{n}", stage.name));
+        let mut names = [stage.name.clone()].into_iter().chain(numbered);
+        let name = names.find(is_free).unwrap_or_default();
+        let code = self.dialect.name(&name);
+        self.stages().names.insert(Rc::as_ptr(stage), name);
+        code
+    }
+
+    /// Its name and its body.
+    fn recursion(&mut self, stage: &Rc<Stage>, rows: Repetition) -> Result<(String, String)> {
+        let union = match (rows, self.dialect) {
+            (Repetition::All, _) => "UNION ALL",
+            (Repetition::New, Dialect::DuckDb) => "UNION",
+            (Repetition::New, Dialect::Spark) => {
+                return Err("Spark has recursive queries only with UNION ALL".into());
+            }
+        };
+        let name = self.name_stage(stage);
+        self.stages().is_recursive = true;
+        self.stages().recursions.push(name.clone());
+        let body = self.body(&stage.query, false, union)?;
+        self.stages().recursions.pop();
+        Ok((name, body))
+    }
+
+    pub(super) fn previous(&mut self) -> Result<String> {
+        let name = self.stages().recursions.last().cloned();
+        name.ok_or_else(|| "a recursion's last round is read outside it".into())
+    }
+
+    /// For one that reads an outer row, and so cannot stand under `WITH`.
+    pub(super) fn stage_in_place(&mut self, stage: &Rc<Stage>) -> Result<String> {
+        match stage.repetition {
+            Some(_) => Err("a recursive query reads the row of an outer query".into()),
+            None => Ok(bracketed(&self.body(&stage.query, false, "UNION ALL")?)),
+        }
+    }
+
+    fn body(&mut self, query: &Query, is_ordered: bool, union: &str) -> Result<String> {
         let (selects, mut parts) = (query.selects(), Vec::new());
         for select in &selects {
             let (code, has_ending) = self.select(select, is_ordered)?;
@@ -89,7 +141,7 @@ impl Printer {
                 code
             });
         }
-        Ok(parts.join("\nUNION ALL\n"))
+        Ok(parts.join(&format!("\n{union}\n")))
     }
 
     /// With whether it ends in an order or a limit.
@@ -99,29 +151,63 @@ impl Printer {
         let sources = self.sources(select, &numbered)?;
         self.scopes
             .push(Scope::of(select.sources().cloned().collect()));
-        let mut lines = vec![clause("SELECT", &listed(&self.results(select, &numbered)?))];
+        let is_distinct = is_distinct(select, &keys);
+        let verb = if is_distinct {
+            "SELECT DISTINCT"
+        } else {
+            "SELECT"
+        };
+        let mut lines = vec![clause(verb, &listed(&self.results(select, &numbered)?))];
         lines.extend(self.joins(select, sources)?);
         if let Some(filter) = &select.filter {
             lines.push(clause("WHERE", &self.expr(filter)?));
         }
-        // A constant would be taken for the number of a column.
-        let varies = |expr: &Expr| expr.value().is_none();
-        if let Some(group) = select.group.as_ref().filter(|it| !it.is_empty()) {
-            let mut keys = self.exprs(group.iter().filter(|it| varies(it)))?;
-            keys.extend(keys.is_empty().then(|| "1 = 1".into()));
-            lines.push(clause("GROUP BY", &listed(&keys)));
+
+        if let Some(group) = select
+            .group
+            .as_ref()
+            .filter(|it| !it.is_empty() && !is_distinct)
+        {
+            lines.push(clause("GROUP BY", &self.groups(group, &select.sets)?));
         }
         self.shadow(select);
         if let Some(having) = &select.having {
             lines.push(clause("HAVING", &self.expr(having)?));
         }
         let (keys, clauses) = (keys.into_iter().filter(|it| varies(&it.expr)), lines.len());
-        let keys = self.sort_keys(&Vec::from_iter(keys))?;
+        let keys = keys.map(|key| self.result_key(select, &key));
+        let keys = keys.collect::<Result<Vec<_>>>()?;
         lines.extend((!keys.is_empty()).then(|| clause("ORDER BY", &listed(&keys))));
         lines.extend(select.limit.map(|count| format!("LIMIT {count}")));
         lines.extend((select.offset > 0).then(|| format!("OFFSET {}", select.offset)));
         self.scopes.pop();
         Ok((lines.join("\n"), lines.len() > clauses))
+    }
+
+    fn groups(&mut self, keys: &[Expr], sets: &[Vec<usize>]) -> Result<String> {
+        if sets.is_empty() {
+            let mut keys = self.exprs(keys.iter().filter(|it| varies(it)))?;
+            keys.extend(keys.is_empty().then(|| "1 = 1".into()));
+            return Ok(listed(&keys));
+        }
+        let keys = self.exprs(keys)?;
+        let rollup = (0..=keys.len()).rev().map(|it| Vec::from_iter(0..it));
+        if rollup.eq(sets.iter().cloned()) {
+            return Ok(format!("ROLLUP {}", bracketed(&listed(&keys))));
+        }
+        let set = |set: &Vec<usize>| Vec::from_iter(set.iter().map(|at| keys[*at].clone()));
+        let sets = Vec::from_iter(sets.iter().map(|it| bracketed(&listed(&set(it)))));
+        Ok(format!("GROUPING SETS {}", bracketed(&listed(&sets))))
+    }
+
+    /// A key that is one of the results goes by its name.
+    fn result_key(&mut self, select: &Select, key: &SortKey) -> Result<String> {
+        let is_it = |(name, expr): &&(String, Expr)| *expr == key.expr && !is_column(expr, name);
+        let code = match select.columns.iter().find(is_it) {
+            Some((name, _)) => self.dialect.name(name),
+            None => self.expr(&key.expr)?,
+        };
+        Ok(code + &self.direction(key))
     }
 
     fn shadow(&mut self, select: &Select) {
@@ -177,4 +263,17 @@ impl Printer {
 
 fn is_column(expr: &Expr, name: &str) -> bool {
     matches!(&expr.node, Node::Column(_, own) if own == name)
+}
+
+/// A constant would be taken for the number of a column.
+fn varies(expr: &Expr) -> bool {
+    expr.value().is_none()
+}
+
+/// Whether its groups do no more than remove duplicates.
+fn is_distinct(select: &Select, order: &[SortKey]) -> bool {
+    let results = || select.columns.iter().map(|(_, expr)| expr);
+    let keys = select.group.as_deref().unwrap_or_default();
+    let is_plain = !keys.is_empty() && select.sets.is_empty() && select.having.is_none();
+    is_plain && keys.iter().eq(results()) && order.iter().all(|it| keys.contains(&it.expr))
 }

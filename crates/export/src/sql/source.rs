@@ -30,6 +30,14 @@ impl Printer {
             if let Relation::Items(_) = source.relation {
                 code = self.source(source, false)?;
             }
+            let outer = source.outer_aliases();
+            if select
+                .sources()
+                .take(at)
+                .any(|it| outer.contains(&it.alias))
+            {
+                code.insert_str(0, "LATERAL ");
+            }
             let Some(join) = at.checked_sub(1).map(|at| &select.joins[at]) else {
                 lines.push(format!("FROM {code}"));
                 continue;
@@ -53,7 +61,9 @@ impl Printer {
 
     pub(super) fn source(&mut self, source: &Source, is_numbered: bool) -> Result<String> {
         let (code, alias) = (self.relation(source)?, self.dialect.name(&source.alias));
-        if is_numbered && !self.uses_row_ids(source) {
+        if is_numbered && !source.outer_aliases().is_empty() {
+            return Err("a result depends on the order of a correlated subquery's rows".into());
+        } else if is_numbered && !self.uses_row_ids(source) {
             let number = self
                 .dialect
                 .pick("row_number() OVER ()", "monotonically_increasing_id()");
@@ -87,7 +97,9 @@ impl Printer {
             Relation::Defined(name) => dialect.name(name),
             Relation::Table(table) => self.table_name(table),
             Relation::File(read) => self.read(read)?,
-            Relation::Stage(stage) => dialect.name(&self.stage(stage)?),
+            Relation::Stage(stage) if source.outer_aliases().is_empty() => self.stage(stage)?,
+            Relation::Stage(stage) => self.stage_in_place(stage)?,
+            Relation::Previous => self.previous()?,
             Relation::Values(rows) => {
                 let mut lines = Vec::new();
                 for (at, row) in rows.iter().enumerate() {

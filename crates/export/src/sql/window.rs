@@ -1,6 +1,9 @@
 //! Aggregates, windows and sort keys.
 
-use rowplay_plan::{Aggregate, Aggregator, Expr, Frame, SortKey, Window, WindowFunction};
+use rowplay_plan::{
+    Aggregate, Aggregator, Expr, Frame, Function, Node, SortKey, Window, WindowFunction,
+};
+use rowplay_table::Type;
 
 use super::{
     Dialect, Printer,
@@ -10,18 +13,19 @@ use crate::Result;
 
 impl Printer {
     pub(super) fn sort_keys(&mut self, keys: &[SortKey]) -> Result<Vec<String>> {
-        let code = |key: &SortKey| {
-            let mut code = self.expr(&key.expr)?;
-            code += if key.descends { " DESC" } else { "" };
-            let is_first_anyway = self.dialect.pick(false, !key.descends);
-            code += match key.nulls_first.filter(|it| *it != is_first_anyway) {
-                Some(true) => " NULLS FIRST",
-                Some(false) => " NULLS LAST",
-                None => "",
-            };
-            Ok(code)
-        };
+        let code = |key: &SortKey| Ok(self.expr(&key.expr)? + &self.direction(key));
         keys.iter().map(code).collect()
+    }
+
+    /// What follows a key's value.
+    pub(super) fn direction(&self, key: &SortKey) -> String {
+        let is_first_anyway = self.dialect.pick(false, !key.descends);
+        let nulls = match key.nulls_first.filter(|it| *it != is_first_anyway) {
+            Some(true) => " NULLS FIRST",
+            Some(false) => " NULLS LAST",
+            None => "",
+        };
+        [if key.descends { " DESC" } else { "" }, nulls].concat()
     }
 
     pub(super) fn aggregate(&mut self, aggregate: &Aggregate, args: &[Expr]) -> Result<String> {
@@ -34,6 +38,7 @@ impl Printer {
             Aggregator::First => "first",
             Aggregator::Last => "last",
             Aggregator::Concatenate => "string_agg",
+            Aggregator::Grouping => "grouping",
         };
         let distinct = if aggregate.is_distinct {
             "DISTINCT "
@@ -63,12 +68,28 @@ impl Printer {
 
     /// Spark's `first` and `last` take no order.
     fn value_at_end(&mut self, aggregate: &Aggregate, value: &str) -> Result<String> {
-        let [key] = &aggregate.order[..] else {
-            return Err("Spark cannot take a group's first or last value by several keys".into());
+        let (descends, mut parts) = (aggregate.order[0].descends, Vec::new());
+        for key in &aggregate.order {
+            // In a struct, NULL is the least.
+            let null_test = Expr::new(Node::IsNull, [key.expr.clone()], Type::Boolean);
+            let nulls = key.nulls_first.map(|is_first| match is_first == descends {
+                true => null_test,
+                false => !null_test,
+            });
+            parts.extend(nulls);
+            parts.push(match key.expr.clone() {
+                value if key.descends == descends => value,
+                value if value.ty.is_number() => -value,
+                _ => return Err("Spark cannot pick a value by keys that go both ways".into()),
+            });
+        }
+        let key = match parts.len() {
+            1 => parts.remove(0),
+            _ => Expr::call(Function::Tuple, parts, Type::Null),
         };
-        let is_least = (aggregate.aggregator == Aggregator::First) != key.descends;
+        let is_least = (aggregate.aggregator == Aggregator::First) != descends;
         let name = if is_least { "min_by" } else { "max_by" };
-        Ok(format!("{name}({value}, {})", self.expr(&key.expr)?))
+        Ok(format!("{name}({value}, {})", self.expr(&key)?))
     }
 
     pub(super) fn window(&mut self, window: &Window, args: &[Expr]) -> Result<String> {
@@ -76,10 +97,14 @@ impl Printer {
             WindowFunction::RowNumber => "row_number",
             WindowFunction::Rank => "rank",
             WindowFunction::DenseRank => "dense_rank",
+            WindowFunction::PercentRank => "percent_rank",
+            WindowFunction::CumeDist => "cume_dist",
+            WindowFunction::Ntile => "ntile",
             WindowFunction::Lag => "lag",
             WindowFunction::Lead => "lead",
             WindowFunction::FirstValue => "first_value",
             WindowFunction::LastValue => "last_value",
+            WindowFunction::NthValue => "nth_value",
             WindowFunction::Aggregate(aggregate) => {
                 let call = self.aggregate(aggregate, args)?;
                 return self.over(call, window);
@@ -104,6 +129,10 @@ impl Printer {
         if !window.order.is_empty() {
             let keys = self.sort_keys(&window.order)?.join(", ");
             clauses.push(format!("ORDER BY {keys}"));
+        } else if self.dialect == Dialect::Spark
+            && !matches!(window.function, WindowFunction::Aggregate(_))
+        {
+            clauses.push("ORDER BY true".into());
         }
         clauses.extend(window.frame.map(frame));
         let is_short = call.len() + clauses.concat().len() < WIDTH - 24;

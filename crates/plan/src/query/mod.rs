@@ -3,6 +3,7 @@
 mod expr;
 mod logic;
 mod numbers;
+mod order;
 mod select;
 mod source;
 mod window;
@@ -10,5 +11,5 @@ mod window;
 pub use expr::{Expr, Node, Question};
 pub use numbers::{Arithmetic, common_type, decimal_type, settled_type};
 pub use select::{Join, JoinKind, Query, Select, SortKey};
-pub use source::{Alias, Relation, Source, Stage, TableName};
+pub use source::{Alias, Relation, Repetition, Source, Stage, TableName};
 pub use window::{Aggregate, Aggregator, Bound, Frame, Window, WindowFunction};

@@ -1,7 +1,9 @@
+use std::collections::BTreeSet;
+
 use rowplay_model::names;
 use rowplay_table::{Field, Schema};
 
-use super::{Expr, Source, common_type};
+use super::{Alias, Expr, Node, Source, common_type};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Query {
@@ -21,8 +23,12 @@ pub struct Select {
     pub filter: Option<Expr>,
     /// With no keys, all rows make one group.
     pub group: Option<Vec<Expr>>,
+    /// If there are any, the rows are grouped once for each, by those keys. The others are NULL.
+    pub sets: Vec<Vec<usize>>,
     pub having: Option<Expr>,
     pub order: Vec<SortKey>,
+    /// Whether `order` is known to tell all its rows apart.
+    pub has_no_ties: bool,
     pub limit: Option<u64>,
     pub offset: u64,
 }
@@ -106,6 +112,12 @@ impl Query {
         self
     }
 
+    /// The sources that it reads and does not have, as a correlated subquery does.
+    pub fn outer_aliases(&self) -> BTreeSet<Alias> {
+        let selects = self.selects().into_iter();
+        selects.flat_map(Select::outer_aliases).collect()
+    }
+
     /// Itself, or the parts of its union.
     pub fn selects(&self) -> Vec<&Select> {
         match self {
@@ -179,6 +191,20 @@ impl Select {
     pub fn sources(&self) -> impl Iterator<Item = &Source> {
         let joined = self.joins.iter().map(|join| &join.source);
         self.from.iter().chain(joined)
+    }
+
+    /// See [`Query::outer_aliases`].
+    pub fn outer_aliases(&self) -> BTreeSet<Alias> {
+        let mut read = BTreeSet::from_iter(self.sources().flat_map(Source::outer_aliases));
+        for expr in self.exprs() {
+            expr.walk(&mut |part| match &part.node {
+                Node::Column(alias, _) | Node::Position(alias) => _ = read.insert(alias.clone()),
+                Node::Subquery(_, query) => read.extend(query.outer_aliases()),
+                _ => {}
+            });
+        }
+        self.sources().for_each(|it| _ = read.remove(&it.alias));
+        read
     }
 
     /// The expressions of all its clauses.

@@ -1,6 +1,6 @@
 //! What a query reads.
 
-use std::rc::Rc;
+use std::{collections::BTreeSet, rc::Rc};
 
 use rowplay_table::{Field, Schema, Type};
 
@@ -25,6 +25,8 @@ pub enum Relation {
     Table(TableName),
     File(Rc<Read>),
     Stage(Rc<Stage>),
+    /// In a stage that [repeats](Stage::repetition), the rows of its last round.
+    Previous,
     Values(Rc<Vec<Vec<Expr>>>),
     /// One column of the integers from 1 to this.
     Count(Box<Expr>),
@@ -39,12 +41,28 @@ pub struct TableName {
     pub name: String,
 }
 
-/// A query on the way to another. It is printed once under `WITH`, however often it is read.
+/// A query on the way to another. It is printed once under `WITH`, however often it is read, unless
+/// it reads the row of an outer query or of a source before it.
 #[derive(Debug)]
 pub struct Stage {
     pub name: String,
     pub query: Query,
+    /// If it is set, the query is a union of two, and the second runs on what it last gave, until
+    /// that is nothing. The first must give each column its very type.
+    pub repetition: Option<Repetition>,
+    outer_aliases: BTreeSet<Alias>,
 }
+
+/// Which rows of a recursion count.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Repetition {
+    All,
+    /// Those that were not there before.
+    New,
+}
+
+/// Stands among the outer aliases for [`Relation::Previous`], and is no source's.
+const PREVIOUS: &str = "";
 
 impl PartialEq for Stage {
     fn eq(&self, other: &Stage) -> bool {
@@ -64,11 +82,18 @@ impl Source {
 
     /// Name it for what its rows are, as `numbered`.
     pub fn stage(name: &str, query: impl Into<Query>) -> Source {
-        let query = query.into();
-        let schema = query.schema();
+        Source::repeating(name, query.into(), None)
+    }
+
+    /// See [`Stage::repetition`].
+    pub fn repeating(name: &str, query: Query, repetition: Option<Repetition>) -> Source {
+        let (schema, mut outer_aliases) = (query.schema(), query.outer_aliases());
+        outer_aliases.retain(|it| repetition.is_none() || &**it != PREVIOUS);
         let stage = Stage {
             name: name.into(),
             query,
+            repetition,
+            outer_aliases,
         };
         Source::new(Relation::Stage(Rc::new(stage)), name, schema)
     }
@@ -102,6 +127,15 @@ impl Source {
         match self.relation {
             Relation::Count(_) | Relation::Items(_) => self.last_column(),
             _ => Expr::new(Node::Position(self.alias.clone()), [], Type::Integer),
+        }
+    }
+
+    /// Those that a stage reads from outside.
+    pub fn outer_aliases(&self) -> BTreeSet<Alias> {
+        match &self.relation {
+            Relation::Stage(stage) => stage.outer_aliases.clone(),
+            Relation::Previous => [PREVIOUS.into()].into(),
+            _ => BTreeSet::new(),
         }
     }
 

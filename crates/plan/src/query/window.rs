@@ -28,6 +28,8 @@ pub enum Aggregator {
     Last,
     /// With the separator as its second argument.
     Concatenate,
+    /// Of a key of [grouping sets](crate::Select::sets): 1 where the row totals over it, or else 0.
+    Grouping,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -46,11 +48,17 @@ pub enum WindowFunction {
     RowNumber,
     Rank,
     DenseRank,
+    PercentRank,
+    CumeDist,
+    /// Of a literal number of buckets.
+    Ntile,
     /// Of a value, and if need be a distance and a default.
     Lag,
     Lead,
     FirstValue,
     LastValue,
+    /// Of a value, and a literal number from 1.
+    NthValue,
     Aggregate(Aggregate),
 }
 
