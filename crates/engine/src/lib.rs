@@ -27,6 +27,8 @@ mod sql_text;
 
 mod load;
 
+mod lowered;
+
 mod step;
 
 mod steps;

@@ -1,7 +1,7 @@
 //! What the engine needs to export SQL. It stands apart from [`Database`], and is handed to
 //! [`Playground::lower`](crate::Playground::lower), so that a host which only runs SQL has none of it.
 
-use rowplay_plan::{Expr, Query, Source, Statement, TableRules};
+use rowplay_plan::{Counters, Expr, Query, Source, Statement, TableRules};
 
 use crate::{
     Result,
@@ -17,6 +17,10 @@ pub struct SqlScope<'a> {
     pub source: &'a dyn Fn(&TableInfo) -> Source,
     /// A value for each `?`.
     pub parameters: &'a [Expr],
+    /// For a [`Writer`](rowplay_plan::Writer).
+    pub counters: &'a Counters,
+    /// The time of the run.
+    pub now: &'a dyn Fn() -> Expr,
 }
 
 pub struct LoweredScript {

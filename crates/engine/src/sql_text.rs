@@ -1,5 +1,7 @@
 //! Filling variables into SQL and into names.
 
+use std::ops::Range;
+
 use rowplay_expr::Environment;
 use rowplay_model::{Diagnostic, Dialect, Edit, Place, names};
 use rowplay_table::{Type, Value};
@@ -97,6 +99,58 @@ fn fill_marks(
     is_informatica: bool,
     parameters: &[&Value],
 ) -> Result<String> {
+    let (mut filled, mut end, mut parameters) = (String::new(), 0, parameters.iter());
+    for mark in marks(sql, environment, is_informatica)? {
+        let value = mark.variable.as_ref().map(|(_, value)| value);
+        if let Some(value) = value.or_else(|| parameters.next().copied()) {
+            filled += &sql[end..mark.span.start];
+            filled += &mark.spelling(sql, value)?;
+            end = mark.span.end;
+        }
+    }
+    if parameters.next().is_some() {
+        return Err("there are more parameters than ? marks".into());
+    }
+    Ok(filled + &sql[end..])
+}
+
+/// A `?` or a variable in SQL.
+pub struct Mark<'t> {
+    pub span: Range<usize>,
+    /// Between quotes: where the first is, and what the second is.
+    pub quotes: Option<(usize, &'static str)>,
+    /// Its name and its value.
+    pub variable: Option<(&'t str, Value<'static>)>,
+}
+
+impl Mark<'_> {
+    /// What stands in its place.
+    pub fn spelling(&self, sql: &str, value: &Value) -> Result<String> {
+        let after = &sql[self.span.end..];
+        Ok(match (self.quotes.map(|(_, quote)| quote), value) {
+            // Informatica's own way to write a time, which its users then give to TO_DATE.
+            (Some("'"), Value::Date(_) | Value::Timestamp(_)) if has_informatica_format(after) => {
+                american(value.borrowed().convert(Type::Timestamp)?, after)
+            }
+            (Some(quote), _) => value.to_string().replace(quote, &quote.repeat(2)),
+            (None, _) if self.variable.is_none() && value.ty().is_text() => {
+                format!("'{}'", value.to_string().replace('\'', "''"))
+            }
+            (None, Value::Date(_)) => format!("DATE '{value}'"),
+            (None, Value::Timestamp(_)) => format!("TIMESTAMP '{value}'"),
+            // After a minus sign, a second one would start a comment.
+            (None, _) if value.as_float().is_some_and(|n| n < 0.0) => format!("({value})"),
+            (None, _) => value.to_string(),
+        })
+    }
+}
+
+/// Those outside comments, in order.
+pub fn marks<'t>(
+    sql: &'t str,
+    environment: &Environment,
+    is_informatica: bool,
+) -> Result<Vec<Mark<'t>>> {
     const OPENERS: [(&str, &str); 5] = [
         ("'", "'"),
         ("\"", "\""),
@@ -104,54 +158,37 @@ fn fill_marks(
         ("--", "\n"),
         ("/*", "*/"),
     ];
-    let (mut filled, mut rest) = (String::new(), sql);
-    let (mut closer, mut parameters) = (None, parameters.iter());
-    while let Some(next) = rest.chars().next() {
-        let in_comment = matches!(closer, Some("\n" | "*/"));
-        let mut taken = next.len_utf8();
+    let (mut marks, mut at, mut quotes) = (Vec::new(), 0, None);
+    while let Some(next) = sql[at..].chars().next() {
+        let (rest, mut taken) = (&sql[at..], next.len_utf8());
         let found = match next {
-            '?' if closer.is_none() => parameters
-                .next()
-                .map(|it| (it.borrowed().into_owned(), &rest[1..])),
-            '$' if in_comment => None,
+            '$' if matches!(quotes, Some((_, "\n" | "*/"))) => None,
             '$' if rest.starts_with("${") => Some(braced(sql, rest, environment)?),
             '$' if is_informatica => informatica(rest, environment),
             _ => None,
         };
-        if let Some((value, after)) = found {
-            filled += &match (closer, &value) {
-                // Informatica's own way to write a time, which its users then give to TO_DATE.
-                (Some("'"), Value::Date(_) | Value::Timestamp(_))
-                    if has_informatica_format(after) =>
-                {
-                    american(value.borrowed().convert(Type::Timestamp)?, after)
-                }
-                (Some(quote), _) => value.to_string().replace(quote, &quote.repeat(2)),
-                (None, _) if next == '?' && value.ty().is_text() => {
-                    format!("'{}'", value.to_string().replace('\'', "''"))
-                }
-                (None, Value::Date(_)) => format!("DATE '{value}'"),
-                (None, Value::Timestamp(_)) => format!("TIMESTAMP '{value}'"),
-                // After a minus sign, a second one would start a comment.
-                (None, _) if value.as_float().is_some_and(|n| n < 0.0) => format!("({value})"),
-                (None, _) => value.to_string(),
-            };
-            rest = after;
-            continue;
-        } else if let Some(end) = closer {
-            if rest.starts_with(end) {
-                (closer, taken) = (None, end.len());
+        if found.is_some() || next == '?' && quotes.is_none() {
+            let variable = found.map(|(value, after)| {
+                taken = rest.len() - after.len();
+                (rest[..taken].trim_matches(['$', '{', '}']), value)
+            });
+            marks.push(Mark {
+                span: at..at + taken,
+                quotes,
+                variable,
+            });
+        } else if let Some((_, end)) = quotes {
+            if end == "'" && rest.starts_with("''") {
+                taken = 2;
+            } else if rest.starts_with(end) {
+                (quotes, taken) = (None, end.len());
             }
         } else if let Some((open, end)) = OPENERS.iter().find(|(open, _)| rest.starts_with(open)) {
-            (closer, taken) = (Some(*end), open.len());
+            (quotes, taken) = (Some((at, *end)), open.len());
         }
-        filled += &rest[..taken];
-        rest = &rest[taken..];
+        at += taken;
     }
-    if parameters.next().is_some() {
-        return Err("there are more parameters than ? marks".into());
-    }
-    Ok(filled)
+    Ok(marks)
 }
 
 /// Text with each `${name}` replaced by the variable's value.
@@ -222,7 +259,7 @@ pub fn informatica_mark(rest: &str) -> Option<(&str, &str)> {
     (after.len() < name.len() && !is_quote).then(|| rest.split_at(rest.len() - after.len()))
 }
 
-fn has_informatica_format(after: &str) -> bool {
+pub fn has_informatica_format(after: &str) -> bool {
     let format = after.trim_start_matches(['\'', ',', ' ']).get(..10);
     format.is_some_and(|it| it.eq_ignore_ascii_case("MM/DD/YYYY"))
 }

@@ -1,6 +1,6 @@
 //! `pipeline.sql`: a table for each step, and statements in order.
 
-use rowplay_plan::{Block, Script, Statement};
+use rowplay_plan::{Block, Expr, Node, Script, Statement};
 
 use crate::{
     Project, Result,
@@ -9,7 +9,12 @@ use crate::{
 
 pub fn print(script: &Script, project: &mut Project) {
     let (mut printer, mut blocks) = (printer(script), Vec::new());
-    for block in script.blocks.iter().filter(|it| !it.statements.is_empty()) {
+    let is_heading = |it: &Block| it.place.step.is_none() && !it.title.is_empty();
+    for block in script
+        .blocks
+        .iter()
+        .filter(|it| !it.statements.is_empty() || is_heading(it))
+    {
         match print_block(block, &mut printer) {
             Ok(code) => blocks.push(code),
             Err(error) => project.refuse(block, error),
@@ -30,12 +35,15 @@ fn printer(script: &Script) -> Printer {
 }
 
 fn print_block(block: &Block, printer: &mut Printer) -> Result<String> {
-    let statements = block
-        .statements
-        .iter()
-        .map(|it| print_statement(it, printer));
-    let statements = statements.collect::<Result<Vec<_>>>()?;
-    Ok(heading("--", block) + &finished(&statements.join(";\n\n")) + ";\n")
+    let mut code = heading("--", block);
+    let mut was_short = true;
+    for (nth, statement) in block.statements.iter().enumerate() {
+        let own = finished(&print_statement(statement, printer)?);
+        let is_short = !own.contains('\n');
+        code.extend((nth > 0 && !(was_short && is_short)).then_some('\n'));
+        (code, was_short) = (code + &own + ";\n", is_short);
+    }
+    Ok(code)
 }
 
 fn print_statement(statement: &Statement, printer: &mut Printer) -> Result<String> {
@@ -53,11 +61,19 @@ fn print_statement(statement: &Statement, printer: &mut Printer) -> Result<Strin
         }
         Statement::Require(faults) => printer.whole_query(&failing(faults), false)?,
         Statement::Set(name, value) => {
-            let value = printer.whole_expr(value)?;
+            // A variable takes the type of its value, and a literal has the least that holds it.
+            let value = match value.exact_value() {
+                Some(_) => printer.whole_expr(&Expr::new(Node::Cast, [value.clone()], value.ty))?,
+                None => printer.whole_expr(value)?,
+            };
             format!("SET VARIABLE {} = {value}", printer.dialect.name(name))
         }
         Statement::Create(table) => printer.create(table),
         Statement::Drop(table) => format!("DROP TABLE {}", printer.table_name(table)),
+        Statement::View(view, query) => {
+            let (name, query) = (printer.table_name(view), printer.whole_query(query, false)?);
+            format!("CREATE OR REPLACE VIEW {name} AS\n{query}")
+        }
         Statement::Insert(table, query) => printer.insert(table, query)?,
         Statement::Update(update) => printer.update(update)?,
         Statement::Delete(table, condition) => printer.delete(table, condition)?,

@@ -14,7 +14,7 @@ pub struct TableRules {
     pub identity: Option<Identity>,
     /// The primary key, and the unique constraints.
     pub keys: Vec<UniqueKey>,
-    /// Each with its text. A row breaks one only if it is false.
+    /// Each as a message names it: `ck_pay, CHECK (PAY > 0)`. A row breaks one only if it is false.
     pub checks: Vec<(String, Expr)>,
     /// Its own, and those of other tables that refer to it.
     pub foreign_keys: Vec<ForeignKey>,
@@ -45,6 +45,7 @@ pub struct Identity {
 
 #[derive(Clone, Debug)]
 pub struct UniqueKey {
+    pub name: Option<String>,
     pub columns: Vec<usize>,
     pub is_primary: bool,
     /// The rows that it holds for. Among those, NULL equals NULL.
@@ -54,10 +55,13 @@ pub struct UniqueKey {
 /// Each row of `child` whose columns are all set has a row of `parent` with those values.
 #[derive(Clone, Debug)]
 pub struct ForeignKey {
+    pub name: Option<String>,
     pub child: Source,
     pub columns: Vec<usize>,
     pub parent: Source,
     pub parent_columns: Vec<usize>,
+    /// Those of `parent_columns`.
+    pub collations: Vec<Collation>,
     pub on_delete: Reaction,
     pub on_update: Reaction,
 }

@@ -41,6 +41,8 @@ pub enum Statement {
     /// It starts empty, and takes the place of any table of its name.
     Create(Table),
     Drop(TableName),
+    /// A database's view. No statement reads it, since each has the view's query in its place.
+    View(TableName, Query),
     /// The query has all the table's columns.
     Insert(Source, Query),
     Update(Update),

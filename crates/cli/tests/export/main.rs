@@ -16,6 +16,8 @@ use cases::Case;
 use common::project_root;
 use rowplay_engine::block_on;
 use rowplay_export::{Project, Target};
+use rowplay_plan::{Expr, Function, Node, Script, Statement};
+use rowplay_table::{Clock, Value};
 
 #[test]
 fn duckdb_gives_the_same_rows() {
@@ -52,7 +54,8 @@ fn agree(target: Target, name: &str, cases: Vec<Case>, least: usize) {
             &request,
             &rowplay_sql::Lowering,
         ));
-        let made = script.map_err(|it| vec![it]).and_then(|script| {
+        let made = script.map_err(|it| vec![it]).and_then(|mut script| {
+            stop_clock(&mut script, &request.clock);
             let project = rowplay_export::export(&script, target)?;
             Ok((script, project))
         });
@@ -80,6 +83,21 @@ fn agree(target: Target, name: &str, cases: Vec<Case>, least: usize) {
         assert!(status.success(), "{name} gives other rows");
     }
     assert!(cases::are_picked() || exported * 100 >= tried * least);
+}
+
+/// Has the script run at the time that Rowplay has.
+fn stop_clock(script: &mut Script, clock: &Clock) {
+    for statement in script.blocks.iter_mut().flat_map(|it| &mut it.statements) {
+        if let Statement::Set(_, value) = statement {
+            match value.node {
+                Node::Call(Function::Now) => *value = Expr::literal(Value::Timestamp(clock.now())),
+                Node::Call(Function::UtcNow) => {
+                    *value = Expr::literal(Value::Timestamp(clock.utc()))
+                }
+                _ => {}
+            }
+        }
+    }
 }
 
 fn target_name(target: Target) -> String {

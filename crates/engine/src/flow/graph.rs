@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// One output of one step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Wire {
     pub step: usize,
     pub output: usize,

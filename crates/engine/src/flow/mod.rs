@@ -16,6 +16,8 @@ use rowplay_model::report::Progress;
 pub use run::FlowOutcome;
 use run::{FlowRunner, StepCache, WriteCache};
 
+pub use variables::filled_options;
+
 use crate::{load::World, step::QueryCache};
 
 /// What came of running `flow` in `world`, and the world after it.

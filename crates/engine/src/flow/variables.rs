@@ -22,15 +22,9 @@ pub fn filled(
     else {
         return Ok(None);
     };
-    let takes_variables = |it: &Filled| {
-        matches!(
-            it.control,
-            Control::File | Control::Table | Control::Integer(_)
-        ) || it.place.path == [Key::from("file")]
-    };
     let (mut filled, fields) = (settings.clone(), node.fields());
     let all = options.filled(&fields).into_iter();
-    for it in all.filter(|it| it.text().contains("${") && takes_variables(it)) {
+    for it in all.filter(is_filled) {
         let option = Options::new(it.setting, it.place);
         let text = fill_text(&option, environment)?;
         if text.is_empty() {
@@ -49,6 +43,21 @@ pub fn filled(
         );
     }
     Ok(Some(filled))
+}
+
+fn is_filled(option: &Filled) -> bool {
+    let takes_variables = matches!(
+        option.control,
+        Control::File | Control::Table | Control::Integer(_)
+    ) || option.place.path == [Key::from("file")];
+    takes_variables && option.text().contains("${")
+}
+
+/// The texts that [`filled`] fills in.
+pub fn filled_options(node: &Node) -> Vec<String> {
+    let fields = node.fields();
+    let all = node.options.filled(&fields).into_iter().filter(is_filled);
+    all.map(|it| it.text().into()).collect()
 }
 
 /// What a step's result may depend on, of all that variables hold. It is text, since 1.5 and 1.50

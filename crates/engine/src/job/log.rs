@@ -41,6 +41,8 @@ pub struct Log {
     pub has_mistakes: bool,
     /// Whether the run is to keep nothing of what it did.
     pub is_void: bool,
+    /// Whether it has failed, and no run may follow.
+    pub has_stopped: bool,
 }
 
 pub struct FlowRun {
@@ -55,6 +57,11 @@ pub struct TaskRun {
     pub index: usize,
     pub report: TaskReport,
     pub moment: Moment,
+    /// As it started with them.
+    pub variables: Variables,
+    /// The log's flows and other tasks that ran within it.
+    pub flows: Range<usize>,
+    pub tasks: Range<usize>,
 }
 
 /// What a task or a run has left.

@@ -21,12 +21,13 @@ mod written;
 
 pub use changes::Changes;
 pub use format::{COUNTS, FormatExtension, validate_check};
+pub(crate) use graph::{Job, TaskNode};
 pub use late::LateJobs;
 pub(crate) use late::{Boxed, Visitor};
 pub use listing::Listing;
 #[cfg(test)]
 pub(crate) use listing::table_of;
-pub(crate) use log::Log;
+pub(crate) use log::{Log, TaskRun};
 pub use outcome::Outcome;
 pub use output_file::OutputFile;
 pub(crate) use playground::within_limits;

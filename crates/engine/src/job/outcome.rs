@@ -18,7 +18,7 @@ use crate::{
     Result,
     database::Database,
     flow::{Wire, Wiring, find_output},
-    load::UsedFile,
+    load::{UsedFile, Versions},
     step::Origin,
 };
 
@@ -34,6 +34,10 @@ pub struct Outcome {
     /// For each of the pipeline's steps, its turn that is on show, in the log.
     pub(crate) shown: Vec<Option<usize>>,
     pub(super) may_fail: bool,
+    /// The first that this run has failed with.
+    pub(crate) error: Option<Diagnostic>,
+    /// The databases that have an `after`, as that found them.
+    pub(crate) unfinished: Versions,
     /// The files that this run and those before it read.
     pub(crate) used: Vec<UsedFile>,
     /// One for each of [`Report::written`].

@@ -102,6 +102,16 @@ impl Playground {
 
     /// As [`Playground::run`], but what this run does not use stays cached.
     pub async fn run_keeping_all(&self, pipeline: &Pipeline, request: &RunInputs<'_>) -> Outcome {
+        self.run_each(pipeline, request, &mut drop).await
+    }
+
+    /// The same, and `earlier` is handed the outcome of each run but the last.
+    pub(crate) async fn run_each(
+        &self,
+        pipeline: &Pipeline,
+        request: &RunInputs<'_>,
+        earlier: &mut dyn FnMut(Outcome),
+    ) -> Outcome {
         let started = (self.stopwatch)();
         let listed = Options::new(pipeline.settings(), Place::top()).get("runs");
         let runs = request.run.unwrap_or(listed.items().len()).max(1);
@@ -112,10 +122,15 @@ impl Playground {
         let (mut outcome, mut said) = (Outcome::default(), Vec::new());
         for run in 0..runs {
             pause().await;
-            outcome = self
+            let next = self
                 .run_once(pipeline, request, run, &outcome, &files, &written)
                 .await;
+            let previous = mem::replace(&mut outcome, next);
+            if run > 0 {
+                earlier(previous);
+            }
             let stops = outcome.report.failed() && !outcome.has_failed_as_it_may();
+            outcome.log.has_stopped = stops;
             said.push(mem::take(&mut outcome.report.diagnostics));
             if stops {
                 break;

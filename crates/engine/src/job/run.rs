@@ -82,6 +82,8 @@ impl Playground {
         if let ([], [(main, _)]) = (&loaded[..], &world.databases[..]) {
             loaded.extend(loader.load(main, None).map(|it| (main.clone(), it)));
         }
+        let mut unfinished = world.versions();
+        unfinished.retain(|(name, _)| loader.options(name).get("after").is_set());
         if !diagnostics.iter().any(Diagnostic::is_error) {
             diagnostics.extend(finish(&mut world).err());
         }
@@ -118,13 +120,15 @@ impl Playground {
             ..Report::default()
         };
         log.is_out_of_memory |= was_out_of_memory;
+        let error = report.diagnostics.iter().find(|it| it.is_error()).cloned();
         let mut outcome = Outcome::new(report, log, end);
+        (outcome.error, outcome.unfinished) = (error, unfinished);
         (outcome.used, outcome.may_fail) = (files.used.take(), settings.may_fail());
         outcome
     }
 
     /// All the steps but those of sub-flows.
-    pub(super) fn only_flow<'p>(&self, pipeline: &'p Pipeline) -> Flow<'p> {
+    pub(crate) fn only_flow<'p>(&self, pipeline: &'p Pipeline) -> Flow<'p> {
         Flow::new(
             pipeline,
             &|step| pipeline.flow_of(step).is_none(),
@@ -173,19 +177,26 @@ impl Playground {
         request: &RunInputs<'_>,
         work: impl AsyncFnOnce(&World) -> T,
     ) -> T {
-        let (settings, reports) = (
-            Settings::new(
-                pipeline,
-                request,
-                0,
-                self.drivers.load_dialect,
-                &mut Vec::new(),
-            ),
-            RefCell::default(),
-        );
+        let work = async |world: &World, _: &Versions| work(world).await;
+        (self.in_world(pipeline, request, 0, &Outcome::default(), work)).await
+    }
+
+    /// The same for any run, from 0. `work` also gets the databases ahead of their `before`.
+    pub(crate) async fn in_world<T>(
+        &self,
+        pipeline: &Pipeline,
+        request: &RunInputs<'_>,
+        run: usize,
+        previous: &Outcome,
+        work: impl AsyncFnOnce(&World, &Versions) -> T,
+    ) -> T {
+        let (load_dialect, reports) = (self.drivers.load_dialect, RefCell::default());
+        let settings = Settings::new(pipeline, request, run, load_dialect, &mut Vec::new());
+        let settings = settings.following(&previous.end.variables);
         let files = self.file_loader(pipeline, &settings, request, &reports);
         let loader = self.database_loader(&files, &mut Vec::new());
-        let done = work(&start(&loader, &[]).0).await;
+        let (world, loaded) = start(&loader, &previous.end.after);
+        let done = work(&world, &loaded).await;
         if memory::take_refusal().is_some() {
             self.forget();
         }

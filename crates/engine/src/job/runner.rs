@@ -65,6 +65,7 @@ impl<'w> JobRunner<'_, 'w> {
         for &index in tasks {
             let (node, before) = (&self.job.tasks[index], self.world.versions());
             let (started, first) = ((self.playground.stopwatch)(), self.log.tasks.len());
+            let (first_flow, given) = (self.log.flows.len(), self.world.variables.clone());
             let mut report = self.blank_report(index);
             self.world.task = node.task.name();
             let errors = match (decide(node, &endings, &self.world), &self.checked[index]) {
@@ -107,6 +108,9 @@ impl<'w> JobRunner<'_, 'w> {
             self.log.tasks.push(TaskRun {
                 index,
                 report,
+                variables: given,
+                flows: first_flow..self.log.flows.len(),
+                tasks: first..self.log.tasks.len(),
                 moment: Moment {
                     before,
                     after,

@@ -27,6 +27,8 @@ pub struct Settings<'a> {
     pub top: Options<'a>,
     pub variables: Variables,
     pub clock: Clock,
+    /// Whether the pipeline sets it.
+    pub is_clock_fixed: bool,
     load_dialect: LoadDialect,
     /// The entries of `[[runs]]` so far. Each keeps what those before it set.
     runs: Vec<Options<'a>>,
@@ -46,6 +48,7 @@ impl<'a> Settings<'a> {
             runs: top.get("runs").items().take(run + 1).collect(),
             variables: Variables::default(),
             clock: request.clock.unread(),
+            is_clock_fixed: false,
             top: top.clone(),
             load_dialect,
         };
@@ -82,7 +85,7 @@ impl<'a> Settings<'a> {
         if now.is_set() {
             let time = time::parse_timestamp(now.text());
             let time = time.ok_or_else(|| now.must_be("a time such as 2020-04-05T09:00:00"))?;
-            self.clock = Clock::new(time, time);
+            (self.clock, self.is_clock_fixed) = (Clock::new(time, time), true);
         }
         Ok(())
     }

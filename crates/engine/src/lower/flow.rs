@@ -1,118 +1,132 @@
 //! Lowers the steps of one flow, in the order in which they ran.
 
-use std::{
-    collections::{HashMap, HashSet},
-    ops::Range,
-    rc::Rc,
-};
+use std::collections::{HashMap, HashSet};
 
-use rowplay_model::{Diagnostic, OutputRef, Pipeline};
-use rowplay_plan::{Block, Relation, Script, Source, settled_type};
+use rowplay_model::{OutputRef, Place, Setting, names};
+use rowplay_plan::{Relation, Source, settled_type};
 use rowplay_table::{Field, Schema, Table};
 
+use super::lowering::{Lowering, world};
 use crate::{
-    flow::Wire,
+    flow::{Flow, Half, Node, Wire, filled_options},
     job::Log,
-    options::Options,
-    sql_lowering::SqlLowering,
-    step::{LowerContext, LoweredOutput, OnError},
+    load::World,
+    step::{ExecutedStep, LowerContext, LoweredOutput, OnError},
     steps,
 };
 
-/// Names the outputs of steps, which share one list of names with the tables.
-pub struct Names {
-    taken: HashSet<String>,
-    given: HashMap<String, Rc<str>>,
+/// A flow as it ran.
+#[derive(Clone, Copy)]
+pub struct FlowSample<'a> {
+    pub flow: &'a Flow<'a>,
+    /// As the flow found it.
+    pub world: &'a World<'a>,
+    /// One for each node.
+    pub executed: &'a [Option<ExecutedStep>],
 }
 
-impl Names {
-    pub fn avoiding<'a>(tables: impl Iterator<Item = &'a str>) -> Names {
-        Names {
-            taken: tables.map(str::to_lowercase).collect(),
-            given: HashMap::new(),
+impl<'a> FlowSample<'a> {
+    /// The log's flow of this number.
+    pub fn new(flow: &'a Flow<'a>, world: &'a World<'a>, log: &'a Log, nth: usize) -> Self {
+        FlowSample {
+            flow,
+            world,
+            executed: &log.executed[log.flows[nth].steps.clone()],
         }
     }
 
-    /// The same each time that it is asked.
-    fn of(&mut self, output: String) -> Rc<str> {
-        let free = |output: &String| {
-            let mut name = output.clone();
-            while !self.taken.insert(name.to_lowercase()) {
-                name += "_rows";
-            }
-            name.into()
-        };
-        self.given.entry(output).or_insert_with_key(free).clone()
+    /// Unless it has failed, or has not run.
+    pub fn done(self, step: usize) -> Option<&'a ExecutedStep> {
+        self.executed[step]
+            .as_ref()
+            .filter(|it| it.result.is_some())
+    }
+
+    /// A source sees none of its flow's writes, so it goes ahead of them.
+    fn order(self) -> Vec<usize> {
+        let mut order = self.flow.order.clone();
+        let writes = |step: &usize| self.done(*step).is_some_and(|it| it.writes);
+        let first = order.iter().position(writes).unwrap_or(order.len());
+        let reads_table = |step: &usize| self.flow.nodes[*step].step.kind() == "table_input";
+        order[first..].sort_by_key(|step| !reads_table(step));
+        order
     }
 }
 
-pub fn lower(
-    pipeline: &Pipeline,
-    log: &Log,
-    flow: Range<usize>,
-    names: &mut Names,
-    sql: &dyn SqlLowering,
-    script: &mut Script,
-) {
-    let read: HashSet<_> = (flow.clone().flat_map(|step| &log.wiring[step].inputs))
-        .map(|wire| (wire.step, wire.output))
-        .collect();
-    let own_steps = Vec::from_iter(pipeline.steps());
-    let mut sources: HashMap<usize, Vec<Source>> = HashMap::new();
-    let mut order = Vec::from_iter(flow);
-    order.sort_by_key(|step| log.steps[*step].turn);
-    for index in order {
-        let Some(executed) = &log.executed[index] else {
-            continue;
-        };
-        let (report, step) = (&log.steps[index], own_steps[log.indexes[index]]);
-        let options = Options::new(step.settings, step.place());
-        let title = match (&report.call, log.are_entries[index]) {
-            (Some(call), false) => format!("{call}:{}", report.name),
-            (Some(call), true) => format!("{call}:{}:input", report.name),
-            (None, true) => format!("{}:input", report.name),
-            (None, false) => report.name.clone(),
-        };
+/// The sources of each step's outputs.
+pub type Sources = HashMap<usize, Vec<Source>>;
+
+impl Lowering<'_> {
+    pub fn flow(&mut self, sample: FlowSample) -> Sources {
+        let wires = sample.flow.nodes.iter().flat_map(|node| &node.inputs);
+        let (read, mut sources) = (HashSet::from_iter(wires.copied()), Sources::new());
+        for index in sample.order() {
+            if let Some(executed) = sample.done(index) {
+                let own = self.step(sample, index, executed, &read, &sources);
+                sources.insert(index, own);
+            }
+        }
+        let assignments = self.variables.end_flow();
+        if !assignments.is_empty() {
+            let place = Place::top().join("variables");
+            self.add(&place, "The variables that the flow sets", "", assignments);
+        }
+        sources
+    }
+
+    fn step(
+        &mut self,
+        sample: FlowSample,
+        index: usize,
+        executed: &ExecutedStep,
+        read: &HashSet<Wire>,
+        sources: &Sources,
+    ) -> Vec<Source> {
+        let (node, title) = (&sample.flow.nodes[index], title(&sample.flow.nodes[index]));
         let has_main = executed.output_names[0].is_empty();
         let output = |(at, output): (usize, &String)| {
-            let reference = OutputRef {
-                step: &title,
-                output,
-            }
-            .to_string();
-            let is_errors = at + 1 == executed.output_names.len();
+            let step = &title;
+            let reference = OutputRef { step, output }.to_string();
+            let is_looped_over = self.pipeline.tasks().any(|task| {
+                let rows = task.settings.get("rows").and_then(Setting::as_text);
+                rows.is_some_and(|it| names::same(it, &reference))
+            });
+            let (step, output) = (index, at);
+            let is_wanted = match at + 1 == executed.output_names.len() {
+                true => node.errors_are_read,
+                false => at == 0 || !has_main || read.contains(&Wire { step, output }),
+            };
             LoweredOutput {
-                name: names.of(reference.clone()),
+                name: self.names.of_output(&reference),
                 reference,
-                is_wanted: at == 0 || read.contains(&(index, at)) || !has_main && !is_errors,
+                is_wanted: is_wanted || is_looped_over,
                 source: None,
             }
         };
         let outputs = Vec::from_iter(executed.output_names.iter().enumerate().map(output));
         let inputs = |step: usize| {
             let input = |wire: &Wire| sources[&wire.step][wire.output].clone();
-            distinctly_aliased(log.wiring[step].inputs.iter().map(input))
+            distinctly_aliased(sample.flow.nodes[step].inputs.iter().map(input))
         };
-        let call = |step: &usize| Some((log.executed[*step].as_ref()?, inputs(*step)));
-        script.blocks.push(Block {
-            place: step.place(),
-            title,
-            note: options.get("note").text().into(),
-            statements: Vec::new(),
-        });
+        let call = |step: &usize| Some((sample.done(*step)?, inputs(*step)));
+        let (options, world) = (&node.options, self.world(sample.world));
+        (filled_options(node).iter()).for_each(|text| world.fix_those_in(text));
+        self.add(&options.place, &title, options.get("note").text(), vec![]);
         let mut context = LowerContext {
             place: &options.place,
+            options,
             executed,
             inputs: inputs(index),
-            calls: log.wiring[index].calls.iter().filter_map(call).collect(),
-            on_error: match outputs.last() {
-                Some(errors) if errors.is_wanted => OnError::Route,
+            calls: node.calls.iter().filter_map(call).collect(),
+            on_error: match () {
+                _ if node.errors_are_read => OnError::Route,
                 _ if options.get("on_error").is("skip") => OnError::Skip,
                 _ => OnError::Stop,
             },
-            sql,
+            sql: self.sql,
+            world: world!(self, sample.world),
             outputs,
-            script,
+            script: &mut self.script,
         };
         let mut lowered = steps::lower(&mut context);
         let outputs = context.outputs;
@@ -121,35 +135,37 @@ pub fn lower(
             let error = format!("no query gives the rows of \"{}\"", missing.reference);
             lowered = lowered.and(Err(error.into()));
         }
-        if let Err(cause) = lowered {
-            script.blocks.pop();
-            script
-                .diagnostics
-                .push(refusal(&report.name, cause).at(&options.place));
+        match lowered {
+            Ok(()) => self.guard_last_block(),
+            Err(cause) => {
+                self.script.blocks.pop();
+                self.refuse(&options.place, node.step.name(), cause);
+            }
         }
         // The steps after one that is refused may have refusals of their own.
         let source = |(output, (rows, _)): (LoweredOutput, &(Table, _))| {
             let relation = Relation::Defined(output.name.clone());
-            (output.source).unwrap_or_else(|| Source::new(relation, &output.name, settled(rows)))
+            let stand_in = || Source::new(relation, &output.name, settled(rows));
+            let source = output.source.unwrap_or_else(stand_in);
+            (self.outputs).insert(output.reference.to_lowercase(), source.clone());
+            source
         };
-        sources.insert(
-            index,
-            outputs
-                .into_iter()
-                .zip(executed.outputs())
-                .map(source)
-                .collect(),
-        );
+        let pairs = outputs.into_iter().zip(executed.outputs());
+        pairs.map(source).collect()
     }
 }
 
-fn refusal(name: &str, mut cause: Diagnostic) -> Diagnostic {
-    cause.message = format!("\"{name}\" cannot be exported: {}", cause.message);
-    cause
+fn title(node: &Node) -> String {
+    let half = if node.half == Half::Entry {
+        "input"
+    } else {
+        ""
+    };
+    node.full_name() + half
 }
 
 /// Its columns, each decimal with a scale.
-pub fn settled(rows: &Table) -> Schema {
+fn settled(rows: &Table) -> Schema {
     let fields = rows.schema().iter().zip(rows.columns());
     fields
         .map(|(it, values)| Field::new(&it.name, settled_type(it.ty, values.iter())))

@@ -1,48 +1,60 @@
 //! Lowers a whole pipeline to the plan that is exported.
+//!
+//! The pipeline is run first, on its own data: the *sample*. That gives each column its type, and
+//! a job its path. Each run is then lowered in turn.
 
+// Each module uses only those above it.
 mod checks;
+mod names;
+
+mod lowering;
+
+mod conditions;
+mod databases;
 mod flow;
 
-use rowplay_model::{Diagnostic, Pipeline};
+mod failures;
+
+mod job;
+
+mod files;
+mod runs;
+
+use lowering::Lowering;
+use rowplay_model::Pipeline;
 use rowplay_plan::Script;
 
 use crate::{Playground, Result, RunInputs, sql_lowering::SqlLowering};
 
+/// How often columns may get more places. A write that multiplies its own column never has enough.
+const WIDENINGS: usize = 4;
+
 impl Playground {
-    /// Runs the pipeline, since its types come from its data, and lowers what it can.
+    /// Lowers what it can. What it cannot, and what the pipeline fails with, is among the script's
+    /// diagnostics.
     pub async fn lower(
         &self,
         pipeline: &Pipeline,
         request: &RunInputs<'_>,
         sql: &dyn SqlLowering,
     ) -> Result<Script> {
-        let outcome = self.run_keeping_all(pipeline, request).await;
-        let mut errors = outcome.report.diagnostics.iter();
-        if let Some(error) = errors.find(|it| it.is_error()) {
-            return Err(error.clone());
+        let mut runs = Vec::new();
+        let last = (self.run_each(pipeline, request, &mut |it| runs.push(it))).await;
+        if last.report.run == 0 {
+            let cause = last.report.diagnostics.into_iter().next();
+            return Err(cause.unwrap_or_else(|| "the pipeline did not run".into()));
         }
-        if pipeline.is_job() || outcome.report.run > 1 {
-            return Err(Diagnostic::error(
-                "only one run of one flow can be exported",
-            ));
+        runs.push(last);
+        let mut lowering = Lowering::new(self, pipeline, sql, &runs);
+        for pass in 0.. {
+            let fixed = lowering.variables.fixed_count();
+            lowering.runs(request, &runs).await;
+            let has_widened = lowering.settle_scales(pass < WIDENINGS);
+            if !has_widened && lowering.variables.fixed_count() == fixed {
+                break;
+            }
+            lowering = lowering.anew();
         }
-        let mut script = Script {
-            title: pipeline.title().unwrap_or("Untitled").into(),
-            ..Script::default()
-        };
-        let tables = outcome.report.databases.iter().flat_map(|it| &it.tables);
-        let mut names = flow::Names::avoiding(tables.map(|it| &*it.name));
-        for run in &outcome.log.flows {
-            flow::lower(
-                pipeline,
-                &outcome.log,
-                run.steps.clone(),
-                &mut names,
-                sql,
-                &mut script,
-            );
-        }
-        checks::lower(pipeline, &outcome, true, &mut script);
-        Ok(script)
+        Ok(lowering.script)
     }
 }

@@ -6,7 +6,7 @@ use rowplay_model::report::Counts;
 use rowplay_table::Table;
 
 use super::{Calls, Extras, Origin, Plan, Shape};
-use crate::provenance::Lineage;
+use crate::{database::Database, provenance::Lineage};
 
 /// All that a step made.
 pub struct StepResult {
@@ -25,6 +25,9 @@ pub struct ExecutedStep {
     pub output_names: Vec<String>,
     pub shapes: Vec<Shape>,
     pub lookups: Calls,
+    /// One with the tables that it has seen, if it uses a database in its turn.
+    pub database: Option<Rc<dyn Database>>,
+    pub writes: bool,
     /// `None` if it failed.
     pub result: Option<Rc<StepResult>>,
     /// The row of its first input on which it failed.

@@ -6,7 +6,12 @@ use rowplay_model::{Diagnostic, Place};
 use rowplay_plan::{Definition, Query, Relation, Script, Source, Statement};
 
 use super::ExecutedStep;
-use crate::{Result, sql_lowering::SqlLowering};
+use crate::{
+    Result,
+    lowered::{LoweredDatabase, LoweredWorld},
+    options::Options,
+    sql_lowering::SqlLowering,
+};
 
 /// Says in [`rowplay_plan`]'s terms what a checked step does.
 pub trait Lower {
@@ -39,6 +44,10 @@ pub struct LoweredOutput {
 
 pub struct LowerContext<'a> {
     pub place: &'a Place,
+    /// As they are written, with any `${name}` in them.
+    pub options: &'a Options<'a>,
+    /// Its variables and its databases.
+    pub world: LoweredWorld<'a>,
     /// As it ran on the pipeline's own data. Only types may be taken from its rows.
     pub executed: &'a ExecutedStep,
     /// No two have the same alias.
@@ -53,7 +62,14 @@ pub struct LowerContext<'a> {
     pub script: &'a mut Script,
 }
 
-impl LowerContext<'_> {
+impl<'a> LowerContext<'a> {
+    /// The one that its `connection` names, with the tables that the step has seen.
+    pub fn database(&self) -> Result<LoweredDatabase<'a>> {
+        let mut database = self.world.database(&self.options.get("connection"))?;
+        database.sample = self.executed.database.clone().unwrap_or(database.sample);
+        Ok(database)
+    }
+
     /// The first input.
     pub fn input(&self) -> Source {
         self.inputs[0].clone()

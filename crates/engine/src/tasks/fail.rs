@@ -1,6 +1,8 @@
 use super::prelude::*;
 use crate::sql_text::fill_text;
 
+const UNEXPLAINED: &str = "the job was told to fail here";
+
 pub const KIND: TaskKind = TaskKind {
     kind: "fail",
     title: "Fail",
@@ -51,6 +53,16 @@ pub const BEHAVIOUR: Behaviour = Behaviour {
 fn message(task: &TaskContext) -> Result<String> {
     match task.option("message") {
         message if message.is_set() => fill_text(&message, &task.environment()),
-        _ => Ok("the job was told to fail here".into()),
+        _ => Ok(UNEXPLAINED.into()),
     }
+}
+
+pub fn lower(task: &mut LowerTask) -> Result<()> {
+    let message = match task.option("message") {
+        message if message.is_set() => task.world.text(task.options, &message)?,
+        _ => Expr::text(UNEXPLAINED),
+    };
+    let fault = plan::Select::default().adding("fault", message);
+    task.statements.push(plan::Statement::Require(fault.into()));
+    Ok(())
 }

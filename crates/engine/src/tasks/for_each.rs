@@ -175,3 +175,40 @@ fn advance(task: &mut TaskContext) -> Result<Next> {
         false => describe(&items, turn, 0..items.schema().len()),
     }))
 }
+
+/// It takes as many turns as it did on the pipeline's own data.
+pub fn lower(task: &mut LowerTask) -> Result<()> {
+    let (name, turns) = (task.world.sample.task, task.turns);
+    let Some(output) = task.option("rows").optional_text() else {
+        let pattern = task.option("files").text();
+        task.world.fix_those_in(pattern);
+        let files = names::count(turns.len(), "file");
+        task.lines.push(format!(
+            "\"{name}\" is written out for the {files} that {pattern} matches now; export again for others"
+        ));
+        let variable = task.option("into").items().find(|it| it.is_set());
+        if let Some((variable, file)) = variable.zip(turns.get(task.turn)) {
+            task.set(variable.text(), Expr::text(file));
+        }
+        return Ok(());
+    };
+    let rows = (task.output)(OutputRef::parse(output)).ok_or("its rows have no query")?;
+    if task.turn == 0 {
+        let count = plan::Aggregate::new(plan::Aggregator::Count).of([], Type::Integer);
+        let count = plan::Select::all(&rows)
+            .grouped(vec![])
+            .giving([("rows".into(), count)]);
+        let count = Expr::subquery(plan::Question::Value, count, vec![]);
+        let what = format!("\"{name}\" takes {}", names::count(turns.len(), "turn"));
+        let is_same = count.equals(Expr::integer(turns.len() as i64));
+        task.world.variables.rely_on(is_same, &what);
+    }
+    if task.turn < turns.len() {
+        task.set_from(&plan::Select {
+            limit: Some(1),
+            offset: task.turn as u64,
+            ..plan::Select::all(&rows)
+        });
+    }
+    Ok(())
+}

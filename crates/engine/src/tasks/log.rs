@@ -71,3 +71,14 @@ fn advance(task: &mut TaskContext) -> Result<Next> {
     task.notes.message = Some(lines.join("\n").trim().into());
     Ok(Next::Done)
 }
+
+/// Its message and its values become a row.
+pub fn lower(task: &mut LowerTask) -> Result<()> {
+    let message = task.world.text(task.options, &task.option("message"))?;
+    let mut row = plan::Select::default().adding("message", message);
+    for item in task.option("values").items() {
+        row = row.adding(item.get("name").text(), task.value(&item.get("value"))?);
+    }
+    task.define(row);
+    Ok(())
+}

@@ -13,7 +13,11 @@ mod subflow;
 
 use rowplay_model::{form::StepKind, names};
 
-use crate::task::{Behaviour, TaskKind};
+use crate::{
+    Result,
+    lowered::LowerTask,
+    task::{Behaviour, TaskKind},
+};
 
 /// In the palette's order.
 static KINDS: [TaskKind; 10] = [
@@ -63,6 +67,24 @@ pub fn behaviour(kind: &str) -> Option<&'static Behaviour> {
         .map(|(_, it)| it)
 }
 
+/// It stands apart from the behaviours, which a host may need without it.
+pub fn lower(kind: &str, task: &mut LowerTask) -> Result<()> {
+    match find(kind).map_or("", |it| it.kind) {
+        kind if kind == sql::KIND.kind => sql::lower(task),
+        kind if kind == set::KIND.kind => set::lower(task),
+        kind if kind == for_each::KIND.kind => for_each::lower(task),
+        kind if kind == repeat::KIND.kind => repeat::lower(task),
+        kind if kind == fail::KIND.kind => fail::lower(task),
+        kind if kind == log::KIND.kind => log::lower(task),
+        kind if kind == placeholder::KIND.kind => placeholder::lower(task),
+        _ => Ok(()),
+    }
+}
+
+pub fn always_fails(kind: &str) -> bool {
+    names::same(kind, fail::KIND.kind)
+}
+
 pub fn kinds() -> impl Iterator<Item = &'static str> {
     KINDS.iter().map(|known| known.kind)
 }
@@ -75,8 +97,11 @@ mod prelude {
         names,
     };
 
+    pub use rowplay_plan::{self as plan, Expr};
+
     pub(crate) use crate::{
         Result,
+        lowered::LowerTask,
         task::{self, Behaviour, Next, TaskContext, TaskKind},
     };
 }

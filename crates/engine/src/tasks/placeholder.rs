@@ -33,3 +33,14 @@ pub const BEHAVIOUR: Behaviour = Behaviour {
         Ok(Next::Done)
     },
 };
+
+pub fn lower(task: &mut LowerTask) -> Result<()> {
+    if fields::placeholder_stop(task.options, "Pass over it").is_some() {
+        return Err(
+            "it stands for a task that cannot be run here; replace it, or pass over it".into(),
+        );
+    }
+    task.lines
+        .push(fields::placeholder_passed(task.options).message.clone());
+    Ok(())
+}

@@ -125,3 +125,18 @@ fn can_end(pipeline: &Pipeline, container: &str, is_read: &dyn Fn(&str) -> bool)
             || can_end(pipeline, task.name(), is_read)
     })
 }
+
+/// It takes as many turns as it did on the pipeline's own data.
+pub fn lower(task: &mut LowerTask) -> Result<()> {
+    let holds = task
+        .world
+        .condition(task.options, &task.option("condition"))?;
+    let truth = match task.turn < task.turns.len() {
+        true => holds,
+        false => holds.is_not_true(),
+    };
+    let turns = names::count(task.turns.len(), "turn");
+    let what = format!("\"{}\" takes {turns}", task.world.sample.task);
+    task.world.variables.rely_on(truth, &what);
+    Ok(())
+}

@@ -96,3 +96,11 @@ fn set(task: &mut TaskContext) -> Result<()> {
                 .map_err(|error| error.at(&option.place))
         })
 }
+
+pub fn lower(task: &mut LowerTask) -> Result<()> {
+    for (name, option) in task.option("values").entries() {
+        let value = task.value(&option)?;
+        task.set(name, value);
+    }
+    Ok(())
+}

@@ -7,6 +7,7 @@ use crate::{
     cache::Stamp,
     database::Database,
     load::Version,
+    lowered::Parameters,
     provenance::AuthorKind,
     sql_text::{Sql, unfilled},
     steps,
@@ -159,4 +160,30 @@ fn advance(task: &mut TaskContext) -> Result<Next> {
         },
     );
     Ok(Next::Done)
+}
+
+pub fn lower(task: &mut LowerTask) -> Result<()> {
+    let [sql, parameters, into] = ["sql", "parameters", "into"].map(|key| task.option(key));
+    let database = task.world.database(&task.option("connection"))?;
+    let parameters = Parameters::Variables(&parameters);
+    let script = (task.world).with_sql(task.options, &sql, parameters, |sql, values| {
+        database.script(sql, values)
+    })?;
+    task.statements.extend(script.statements);
+    let Some(rows) = script.rows.filter(|_| into.is_set()) else {
+        return Ok(());
+    };
+    let mut row = match rows {
+        plan::Query::Select(select) if select.limit.is_none_or(|it| it > 0) => *select,
+        rows => plan::Select::all(&plan::Source::stage("result", rows)),
+    };
+    if row.from.is_some() && row.group.as_ref().is_none_or(|it| !it.is_empty()) {
+        row.limit = Some(1);
+    }
+    // The query may read the variables, and is worked out once.
+    if into.items().len() > 1 {
+        row = plan::Select::all(&task.define(row));
+    }
+    task.set_from(&row);
+    Ok(())
 }
