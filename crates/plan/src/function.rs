@@ -91,6 +91,26 @@ pub enum Function {
     /// A list's item at a position of 1 or more, or NULL.
     Item,
     ItemCount,
+    /// A list, a position, and what to put between its items from there on.
+    JoinItemsFrom,
+    /// Levenshtein's.
+    EditDistance,
+
+    /// The keys of [collations](crate::Expr::order_key).
+    Caseless,
+    BareCapitals,
+    DictionaryOrder,
+
+    /// A text, if a pattern matches all of it. Any other stops the run.
+    Matching,
+    /// Whether all the columns of the query's one source are NULL or white space. It is never NULL.
+    IsBlankRow,
+    /// A text, a pattern and a quote: the list of each match's first group, out of its quotes.
+    UnquotedFields,
+    /// A text, a pattern and a quote: the text, in quotes if the pattern is found in it.
+    Enclosed,
+    /// A text as Rowplay writes it in plain CSV.
+    CsvField,
 
     Abs,
     /// As an integer.

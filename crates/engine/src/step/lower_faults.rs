@@ -13,15 +13,44 @@ impl LowerContext<'_> {
     /// alias, so an expression that reads `rows` can be put into it.
     pub fn sound_rows(&mut self, rows: &Source, mut faults: Vec<Fault>) -> Select {
         faults.retain(|fault| !fault.when.is_never_true());
-        let is_set_aside = faults.iter().any(|fault| !fault.aborts);
-        if self.on_error == OnError::Stop || !is_set_aside {
-            let nothing = Select::all(&self.input()).filtered(Expr::boolean(false));
-            self.errors(nothing.adding("error", Expr::null(Type::TEXT)));
-            return Select::all(&self.require(rows, faults));
+        if self.sets_aside(&faults) {
+            return self.set_aside(Select::all(rows), faults, Some(&rows.alias));
         }
+        self.no_errors(&Select::all(&self.input()));
+        Select::all(&self.require(rows, faults))
+    }
+
+    /// The same for a query that neither filters nor groups, and whose faults may read any of its
+    /// sources. It starts with the columns of `errors`.
+    pub fn sound_results(&mut self, rows: Select, mut faults: Vec<Fault>) -> Select {
+        faults.retain(|fault| !fault.when.is_never_true());
+        if self.sets_aside(&faults) {
+            return self.set_aside(rows, faults, None);
+        }
+        self.no_errors(&rows);
+        self.require_of(rows.clone(), faults);
+        rows
+    }
+
+    fn sets_aside(&self, faults: &[Fault]) -> bool {
+        self.on_error != OnError::Stop && faults.iter().any(|fault| !fault.aborts)
+    }
+
+    fn no_errors(&mut self, rows: &Select) {
+        let nothing = rows.clone().filtered(Expr::boolean(false));
+        self.errors_of(nothing, Expr::null(Type::TEXT));
+    }
+
+    fn errors_of(&mut self, mut failed: Select, error: Expr) {
+        let width = self.executed.shapes.last().map_or(1, |it| it.schema.len());
+        failed.columns.truncate(width.saturating_sub(1));
+        self.errors(failed.adding("error", error));
+    }
+
+    fn set_aside(&mut self, rows: Select, faults: Vec<Fault>, alias: Option<&str>) -> Select {
         let is_routed = self.on_error == OnError::Route;
         if !is_routed && faults.iter().all(|fault| !fault.aborts) {
-            return Select::all(rows).filtered(Fault::any(&faults).is_not_true());
+            return rows.filtered(Fault::any(&faults).is_not_true());
         }
         let arm = |fault: Fault| match fault.aborts {
             true => (fault.when, Expr::failure(fault.message, Type::TEXT)),
@@ -29,26 +58,33 @@ impl LowerContext<'_> {
             false => (fault.when, Expr::text("skipped")),
         };
         let error = Expr::case(faults.into_iter().map(arm), Expr::null(Type::TEXT));
-        let checked = self.keep("checked", Select::all(rows).adding("error", error));
+        let checked = self.keep("checked", rows.adding("error", error));
         let failed = Select::all(&checked).filtered(checked.last_column().is_present());
-        let own = checked.columns().take(self.inputs[0].schema.len());
-        self.errors(failed.giving(own).adding("error", checked.last_column()));
-        let checked = checked.aliased(&rows.alias);
-        let sound = Select::all(&checked).filtered(checked.last_column().null_test());
-        sound.giving(rows.columns())
+        self.errors_of(failed, checked.last_column());
+        let checked = checked.aliased(alias.unwrap_or(&checked.alias));
+        let mut sound = Select::all(&checked).filtered(checked.last_column().null_test());
+        sound.columns.pop();
+        sound
+    }
+
+    fn require_of(&mut self, rows: Select, mut faults: Vec<Fault>) {
+        let any = Fault::any(&faults);
+        if let Some(last) = faults.pop() {
+            let arms = faults.into_iter().map(|fault| (fault.when, fault.message));
+            let message = ("fault".into(), Expr::case(arms, last.message));
+            self.statement(Statement::Require(
+                rows.filtered(any).giving([message]).into(),
+            ));
+        }
     }
 
     /// Stops the run if a row has one of the faults, and gives the rows under the same alias.
-    pub fn require(&mut self, rows: &Source, mut faults: Vec<Fault>) -> Source {
-        let any = Fault::any(&faults);
-        let Some(last) = faults.pop() else {
+    pub fn require(&mut self, rows: &Source, faults: Vec<Fault>) -> Source {
+        if faults.is_empty() {
             return rows.clone();
-        };
+        }
         let rows = self.kept("unchecked", rows).aliased(&rows.alias);
-        let arms = faults.into_iter().map(|fault| (fault.when, fault.message));
-        let message = ("fault".into(), Expr::case(arms, last.message));
-        let failed = Select::all(&rows).filtered(any).giving([message]);
-        self.statement(Statement::Require(failed.into()));
+        self.require_of(Select::all(&rows), faults);
         rows
     }
 

@@ -151,4 +151,21 @@ impl MapValues {
     }
 }
 
-impl Lower for MapValues {}
+impl Lower for MapValues {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        let value = lower.input().column(self.mapping.column);
+        let (keys, key) = self.listed.lower(value.clone())?;
+        let mut tests = Vec::from_iter(keys.into_iter().map(|it| key.clone().equals(it)));
+        if let Some(entry) = self.blank {
+            let is_empty = value
+                .ty
+                .is_text()
+                .then(|| value.clone().equals(Expr::text("")));
+            tests.insert(
+                entry,
+                Expr::any([value.null_test()].into_iter().chain(is_empty)),
+            );
+        }
+        self.mapping.lower(lower, tests, MISS)
+    }
+}

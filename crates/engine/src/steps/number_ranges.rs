@@ -176,4 +176,22 @@ impl NumberRanges {
     }
 }
 
-impl Lower for NumberRanges {}
+impl Lower for NumberRanges {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        use plan::Comparison::{GreaterOrEqual, Less};
+        let value = lower.input().column(self.mapping.column);
+        let holds = |(comparison, bound): (_, &Option<Value>)| {
+            let bound = Expr::literal(bound.clone()?);
+            Some(lowering::test(value.clone(), comparison, bound, false))
+        };
+        let has_it = |range: &Range| {
+            let ends = [(GreaterOrEqual, &range.at_least), (Less, &range.below)];
+            let tests = ends.into_iter().filter_map(holds);
+            tests
+                .reduce(Expr::and)
+                .unwrap_or_else(|| value.is_present())
+        };
+        self.mapping
+            .lower(lower, self.ranges.iter().map(has_it).collect(), MISS)
+    }
+}

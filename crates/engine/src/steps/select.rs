@@ -143,4 +143,15 @@ impl Explain for Select {
     }
 }
 
-impl Lower for Select {}
+impl Lower for Select {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        let input = lower.input();
+        let mut columns = Pick::lower(&self.picks, &input);
+        let faults = self
+            .conversion
+            .lower(&mut columns, &lower.executed.outputs()[0].0);
+        let rows = lower.sound_rows(&input, faults);
+        lower.rows(rows.giving(columns));
+        Ok(())
+    }
+}

@@ -238,4 +238,49 @@ fn check_table(check: &mut CheckContext) -> Result<Option<(String, String)>> {
     Ok(Some((table.text().into(), column.text().into())))
 }
 
-impl Lower for Sequence {}
+impl Lower for Sequence {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        if self.after.is_some() {
+            return Err("it reads a table".into());
+        }
+        let input = lower.input();
+        let number = Expr::row_number(Vec::new(), lowering::in_order(&input));
+        let [start, increment] = [self.start, self.increment].map(Expr::integer);
+        let end = self.end.unwrap_or(if self.increment > 0 {
+            i64::MAX
+        } else {
+            i64::MIN
+        });
+        let count = (i128::from(end) - i128::from(self.start)) / i128::from(self.increment) + 1;
+        // No table is so long.
+        let count = i64::try_from(count)
+            .ok()
+            .filter(|it| *it < 1 << 48)
+            .map(Expr::integer);
+        let nth = |number: Expr| match self.start.checked_sub(self.increment) {
+            Some(before) => Expr::integer(before) + number * increment.clone(),
+            None => start.clone() + (number - Expr::integer(1)) * increment.clone(),
+        };
+        let (rows, value) = match count {
+            None => (lower.sound_rows(&input, Vec::new()), nth(number)),
+            Some(count) if self.cycle => {
+                let before = (number - Expr::integer(1)).remainder(count);
+                (
+                    lower.sound_rows(&input, Vec::new()),
+                    start.clone() + before * increment.clone(),
+                )
+            }
+            Some(count) => {
+                let numbered = plan::Select::all(&input).adding("row_number", number);
+                let numbered = plan::Source::stage("numbered", numbered);
+                let message = Expr::text("the sequence has no number left");
+                let spent = plan::Fault::new(numbered.last_column().above(count), message);
+                let mut rows = lower.sound_rows(&numbered, vec![spent]);
+                rows.columns.pop();
+                (rows, nth(numbered.last_column()))
+            }
+        };
+        lower.rows(rows.adding("number", value));
+        Ok(())
+    }
+}

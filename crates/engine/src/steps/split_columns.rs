@@ -174,4 +174,42 @@ impl Explain for SplitColumns {
     }
 }
 
-impl Lower for SplitColumns {}
+impl Lower for SplitColumns {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        use plan::Function::{Item, ItemCount, JoinItemsFrom};
+        let (input, width) = (lower.input(), self.into.len() as i64);
+        let mut faults = Vec::new();
+        if self.on_extra == OnExtra::Error {
+            let count = Expr::call(ItemCount, [self.cutter.pieces(&input)], Type::Integer);
+            let columns = names::count(self.into.len(), "column");
+            let message = Expr::concatenate([
+                input
+                    .column(self.cutter.column)
+                    .quoted()
+                    .followed_by(" has "),
+                count.clone().printed(),
+                Expr::text(&format!(
+                    " pieces for {columns}, and PDI would silently drop the rest"
+                )),
+            ]);
+            faults.push(plan::Fault::new(count.above(Expr::integer(width)), message));
+        }
+        let rows = lower
+            .sound_rows(&input, faults)
+            .adding("pieces", self.cutter.pieces(&input));
+        let rows = plan::Source::stage("split", rows);
+        let piece = |place: i64| {
+            let mut args = vec![rows.last_column(), Expr::integer(place)];
+            let takes_rest = self.on_extra == OnExtra::Keep && place == width;
+            args.extend(takes_rest.then(|| Expr::text(&self.cutter.delimiter)));
+            let function = if takes_rest { JoinItemsFrom } else { Item };
+            self.cutter.tidied(Expr::call(function, args, Type::TEXT))
+        };
+        let mut all = lowering::passed(&rows, &input);
+        all.columns
+            .extend(self.into.names().map(String::from).zip((1..).map(piece)));
+        let columns = Vec::from_iter(self.order.iter().map(|at| all.columns[*at].clone()));
+        lower.rows(all.giving(columns));
+        Ok(())
+    }
+}

@@ -134,4 +134,23 @@ impl Explain for SplitRows {
     }
 }
 
-impl Lower for SplitRows {}
+impl Lower for SplitRows {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        let input = lower.input();
+        let schema = lowering::schema([("piece", Type::TEXT), ("place", Type::Integer)]);
+        let pieces = plan::Relation::Items(Box::new(self.cutter.pieces(&input)));
+        let pieces = plan::Source::new(pieces, &lowering::alias("pieces", &input), schema);
+        let piece = self.cutter.tidied(pieces.column(0));
+        let mut rows =
+            plan::Select::all(&input).joined(plan::JoinKind::Inner, &pieces, Expr::boolean(true));
+        match self.keeps_cell {
+            true => rows = rows.adding("piece", piece),
+            false => rows.columns[self.cutter.column].1 = piece,
+        }
+        if self.numbered {
+            rows = rows.adding("place", pieces.column(1));
+        }
+        lower.rows(rows);
+        Ok(())
+    }
+}

@@ -205,9 +205,7 @@ impl Explain for Unpivot {
 impl Lower for Unpivot {
     fn lower(&self, lower: &mut LowerContext) -> Result<()> {
         let input = lower.input();
-        let fields = [("place", Type::Integer), ("name", Type::TEXT)];
-        let schema =
-            rowplay_table::Schema::from_iter(fields.map(|(it, ty)| NewColumn::new(it, ty)));
+        let schema = lowering::schema([("place", Type::Integer), ("name", Type::TEXT)]);
         let names = Vec::from_iter(
             self.columns
                 .iter()

@@ -26,6 +26,10 @@ impl Similarity {
         Similarity((share * ONE as f64 + 0.5) as u32)
     }
 
+    pub fn billionths(self) -> u32 {
+        self.0
+    }
+
     /// With up to four places, rounded down so that it never seems to reach a threshold.
     pub fn to_decimal(self) -> Decimal {
         let decimal = Decimal::new((self.0 / 100_000).into(), 4);

@@ -21,7 +21,7 @@ impl Expr {
         let all = || self.args.iter().all(Expr::is_never_null);
         match &self.node {
             Node::Literal(value) => !value.is_null(),
-            Node::Position(_) | Node::Same | Node::IsNull => true,
+            Node::Same | Node::IsNull => true,
             Node::Compare(_) | Node::In | Node::And | Node::Or | Node::Not => all(),
             Node::Arithmetic(_) | Node::Negate | Node::Cast => all(),
             Node::Case => (self.args.chunks(2)).all(|arm| arm[arm.len() - 1].is_never_null()),

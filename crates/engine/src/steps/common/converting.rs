@@ -42,6 +42,17 @@ impl Limits {
         schema
     }
 
+    /// Cuts these columns of a query.
+    pub fn lower(&self, columns: &mut [(String, Expr)]) {
+        for &(at, most) in &self.0 {
+            let value = &mut columns[at].1;
+            if !matches!(value.ty, Type::Text(Some(own)) if own <= most) {
+                *value = value.clone().printed().left(Expr::integer(most.into()));
+                value.ty = Type::Text(Some(most));
+            }
+        }
+    }
+
     pub fn cut(&self, table: &Table, warnings: &mut Vec<Diagnostic>) -> Result<Table> {
         if self.0.is_empty() {
             return Ok(table.clone());
@@ -100,6 +111,22 @@ impl Conversion {
             schema: shape.schema.clone(),
             retyped,
         })
+    }
+
+    /// Converts these columns of a query, and gives the faults of the rows that do not fit.
+    pub fn lower(&self, columns: &mut [(String, Expr)], converted: &Table) -> Vec<plan::Fault> {
+        self.limits.lower(columns);
+        let mut faults = Vec::new();
+        for (at, field) in self.retyped.iter().zip(self.converted.iter()) {
+            // As for a file's column, the places that it keeps are those that it has been seen to need.
+            let seen = plan::settled_type(field.ty, converted.column(*at).iter());
+            let value = columns[*at].1.clone();
+            let value = value.convert_within(field.ty, Expr::null(seen).digits().1);
+            let name = format!("{}: ", field.name);
+            faults.extend(value.faults.into_iter().map(|it| it.after(&name)));
+            columns[*at].1 = value.value;
+        }
+        faults
     }
 
     /// The rows that fit their new types. `reject` hears of the others.

@@ -4,7 +4,8 @@ use rowplay_model::{
     Diagnostic, Edit, Setting,
     form::{Columns, Control, Field},
 };
-use rowplay_table::{Schema, Value};
+use rowplay_plan::{Expr, Function, Source};
+use rowplay_table::{Schema, Type, Value};
 
 use crate::{
     Result,
@@ -179,6 +180,25 @@ impl Cutter {
             delimiter: options.get("delimiter").text_or(",").into(),
             trim: options.get("trim").flag(),
         })
+    }
+
+    /// The list of a row's pieces, as they are written.
+    pub fn pieces(&self, rows: &Source) -> Expr {
+        let text = rows.column(self.column).printed().or_else(Expr::text(""));
+        Expr::call(
+            Function::Split,
+            [text, Expr::text(&self.delimiter)],
+            Type::TEXT,
+        )
+    }
+
+    /// One of those, as it comes out.
+    pub fn tidied(&self, piece: Expr) -> Expr {
+        match self.trim {
+            true => piece.through(Function::TrimWhitespace),
+            false => piece,
+        }
+        .unless(Expr::text(""))
     }
 
     /// At most `most` pieces, the last holding all the rest. An empty one is NULL, as in a file.

@@ -30,6 +30,13 @@ impl Listed {
         })
     }
 
+    /// The keys of the listed values, and the one by which a value is sought among them.
+    pub fn lower(&self, value: Expr) -> Result<(Vec<Expr>, Expr)> {
+        let key = |it: Expr| it.equality_key(self.collation);
+        let keys = self.values.iter().map(Expr::literal).map(key);
+        Ok((keys.collect::<Result<_>>()?, key(value)?))
+    }
+
     /// Where in the list a value is.
     pub fn find(&self, value: &Value) -> Option<usize> {
         let key = match value {

@@ -1,7 +1,7 @@
 //! What the lowerings of several steps share.
 
 use rowplay_plan::{Aggregate, Aggregator, Comparison, Select, Source};
-use rowplay_table::Decimal;
+use rowplay_table::{Decimal, Schema};
 
 use crate::{step::SortKey, steps::prelude::*};
 
@@ -50,6 +50,11 @@ pub fn union(parts: impl IntoIterator<Item = Select>) -> plan::Query {
     plan::Query::Union(parts.into_iter().map(Select::into).collect())
 }
 
+pub fn schema<'a>(fields: impl IntoIterator<Item = (&'a str, Type)>) -> Schema {
+    let field = |(name, ty)| NewColumn::new(name, ty);
+    fields.into_iter().map(field).collect()
+}
+
 pub fn count() -> Expr {
     Aggregate::new(Aggregator::Count).of([], Type::Integer)
 }
@@ -57,7 +62,7 @@ pub fn count() -> Expr {
 /// A query for [`plan::Statement::Require`]: the groups that have more than one row.
 pub fn repeated(rows: Select, keys: Vec<Expr>, message: &str) -> Select {
     Select {
-        having: Some(count().compare(Comparison::Greater, Expr::integer(1))),
+        having: Some(count().above(Expr::integer(1))),
         ..rows.grouped(keys)
     }
     .giving([("fault".into(), Expr::text(message))])
@@ -90,11 +95,10 @@ pub fn widened(values: Vec<Expr>) -> Vec<Expr> {
     let widened = |value: Expr| match (value.ty, ty) {
         (Type::Null, _) => Expr::null(ty),
         (Type::Integer | Type::Decimal(_), Type::Float) => {
-            let [least, most] = [-1e15, 1e15].map(|it| Expr::literal(Value::Float(it)));
-            let is_long = Expr::any([
-                value.clone().compare(Comparison::LessOrEqual, least),
-                value.clone().compare(Comparison::GreaterOrEqual, most),
-            ]);
+            let is_long = !value
+                .clone()
+                .through(plan::Function::Abs)
+                .below(Expr::float(1e15));
             let message = Expr::text("a number would lose its last digits among floats");
             Expr::case([(is_long, Expr::failure(message, ty))], value.cast(ty))
         }

@@ -1,5 +1,6 @@
 //! What Map values and Number ranges share: each entry of a list gives a result.
 
+use rowplay_plan::{Fallible, Function};
 use rowplay_table::{ArrayBuilder, memory};
 
 use crate::steps::prelude::*;
@@ -123,6 +124,42 @@ impl Mapping {
         Ok(vec![rows])
     }
 
+    /// `tests` has the condition of each entry, and `miss` is as for [`Mapping::run`].
+    pub fn lower(&self, lower: &mut LowerContext, tests: Vec<Expr>, miss: &str) -> Result<()> {
+        let input = lower.input();
+        let (value, null) = (input.column(self.column), Expr::null(self.ty));
+        let result = |it: &Value| match it {
+            Value::Null => null.clone(),
+            it => Expr::literal(it.borrowed()),
+        };
+        let other = match &self.unlisted {
+            Unlisted::Stays => without_loss(value.clone(), self.ty)?,
+            Unlisted::Becomes(Value::Null) => null.clone().into(),
+            Unlisted::Becomes(default) => result(default).only_if(value.is_present()).into(),
+            Unlisted::Fails => {
+                let message = value.clone().quoted().followed_by(&format!(" {miss}"));
+                Fallible::from(null.clone()).failing(value.is_present(), message)
+            }
+        };
+        let is_unlisted = Expr::any(tests.clone()).is_not_true();
+        let of_unlisted = |mut fault: plan::Fault| {
+            fault.when = is_unlisted.clone().and(fault.when);
+            fault
+        };
+        let faults = other.faults.into_iter().map(of_unlisted).collect();
+        let mapped = Expr::case(
+            tests.into_iter().zip(self.results.iter().map(result)),
+            other.value,
+        );
+        let mut rows = lower.sound_rows(&input, faults);
+        match self.replaces {
+            true => rows.columns[self.column].1 = mapped,
+            false => rows = rows.adding("mapped", mapped),
+        }
+        lower.rows(rows);
+        Ok(())
+    }
+
     /// `entries` words what each entry of the list is for.
     pub fn derive(&self, columns: &mut Derivations, entries: impl Iterator<Item = String>) {
         let input = columns.inputs[0];
@@ -155,5 +192,39 @@ impl Mapping {
             Some(format!("{old} {}, which gives {new}", finding(&value)))
         });
         Explanation::passed("mapped by").because(reason)
+    }
+}
+
+/// As [`Value::convert_without_loss`].
+fn without_loss(value: Expr, ty: Type) -> Result<Fallible> {
+    let converted = value.clone().convert(ty);
+    let is_lossy = |exact: Expr| match value.ty {
+        Type::Text(_) => {
+            let number = value.clone().through(Function::NumberIn);
+            let is_padded = number.clone().matches(Expr::text(r"0\d.*"));
+            let number = number.try_cast(plan::decimal_type(20, 18));
+            is_padded.or(!number.equals(exact))
+        }
+        _ => !value.clone().equals(exact),
+    };
+    match (value.ty, ty) {
+        (own, _) if !ty.is_number() || own.without_size() == ty => Ok(converted),
+        (Type::Null | Type::Boolean | Type::Date | Type::Timestamp, _) => Ok(converted),
+        (Type::Float, _) | (_, Type::Float) => {
+            let cause = "no query can tell which of the values that stay would lose digits";
+            Err(Diagnostic::error(cause).hint(format!("convert them to {ty} first, with a Select")))
+        }
+        _ => {
+            let exact = converted.value.clone();
+            let shown = match ty {
+                Type::DECIMAL => exact.clone().printed_briefly(),
+                _ => exact.clone().printed(),
+            };
+            let message = Expr::concatenate([
+                value.clone().quoted().followed_by(" would become "),
+                shown.followed_by(&format!(" as {ty}")),
+            ]);
+            Ok(converted.failing(is_lossy(exact), message))
+        }
     }
 }

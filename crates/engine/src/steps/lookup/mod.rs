@@ -1,4 +1,5 @@
 mod finder;
+mod lower;
 pub mod options;
 mod stream;
 
@@ -270,4 +271,13 @@ impl Lookup {
     }
 }
 
-impl Lower for Lookup {}
+impl Lower for Lookup {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        let reference = lower.inputs[lower.inputs.len() - 1].clone();
+        match &self.stream {
+            Some(stream) => stream.lower(&self.rules, &reference, lower)?,
+            None => _ = lower.rows(plan::Select::all(&reference)),
+        }
+        Ok(())
+    }
+}

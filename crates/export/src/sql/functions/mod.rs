@@ -1,6 +1,10 @@
 //! Calls, as [`spellings`] has them.
 
+#[macro_use]
 mod spellings;
+
+mod cells;
+mod collations;
 
 use rowplay_plan::{Expr, Function, Node};
 use rowplay_table::Type;

@@ -3,6 +3,8 @@
 use rowplay_plan::{Expr, Function, Part, Unit};
 use rowplay_table::Type;
 
+use super::{cells, collations};
+
 pub const MACRO: &str = "CREATE OR REPLACE MACRO ";
 
 /// A function that DuckDB is given. Spark's are spelt out where they are called, since it works out
@@ -85,6 +87,21 @@ pub fn spellings(function: Function, call: &Expr) -> [&'static str; 2] {
         (SplitAtMatches, _) => ["string_split_regex", "split"],
         (Item, _) => ["list_extract", "try_element_at($1, #2)"],
         (ItemCount, _) => ["len", "size"],
+        (JoinItemsFrom, _) => [
+            "array_to_string(list_slice($1, $2, -1), $3)",
+            "array_join(slice($1, $2, size($1)), $3)",
+        ],
+        (EditDistance, _) => ["levenshtein"; 2],
+
+        (Caseless, _) => collations::CASELESS,
+        (BareCapitals, _) => collations::BARE_CAPITALS,
+        (DictionaryOrder, _) => collations::DICTIONARY_ORDER,
+
+        (Matching, _) => cells::MATCHING,
+        (IsBlankRow, _) => cells::BLANK_ROW,
+        (UnquotedFields, _) => cells::UNQUOTED_FIELDS,
+        (Enclosed, _) => cells::ENCLOSED,
+        (CsvField, _) => cells::CSV_FIELD,
 
         (Abs, _) => ["abs"; 2],
         (Sign, _) => ["CAST(sign($1) AS BIGINT)"; 2],

@@ -1,3 +1,5 @@
+mod lower;
+
 use rowplay_ops::{
     allow_rows,
     fuzzy::{FuzzyIndex, Match, Similarity},
@@ -304,5 +306,3 @@ impl FuzzyLookup {
         format!("no row of {reference}{among} is like {own} with a similarity of {least} or more")
     }
 }
-
-impl Lower for FuzzyLookup {}

@@ -1,3 +1,5 @@
+mod lower;
+
 use std::collections::HashSet;
 
 use rowplay_model::{Edit, Place};
@@ -316,5 +318,3 @@ impl Pivot {
         error
     }
 }
-
-impl Lower for Pivot {}
