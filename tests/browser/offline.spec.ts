@@ -55,10 +55,45 @@ test("after one visit the site works offline, links and uploads included", async
   await app.expectRows("Name", "Ada");
   expect(await fetched(app, NOTE)).toBe("release 1");
   for (const [name, content] of release(1)) {
-    if (name.endsWith(".wasm") || name === "service-worker.js") continue;
+    if (/\.wasm$|-convert|^service-worker/.test(name)) continue;
     expect(await fetched(app, name), name).toBe(content.toString());
   }
   await (await app.newTab(link)).expectRows("Name", "Ada");
+});
+
+test("the converter is fetched when it is first used, and works offline from then on", async ({
+  host,
+  visit,
+}) => {
+  test.slow();
+  host.publish("", release(1));
+  const app = await visit(host.address, ALLOW);
+  await app.ran();
+  await expectCached(app, 1);
+  expect(host.asked.filter((name) => name.includes("-convert"))).toEqual([]);
+  const expectSql = async (): Promise<void> => {
+    await app.step("EMP").click();
+    await app.button("SQL").click();
+    await expect(app.button("Copy")).toBeVisible();
+  };
+  await expectSql();
+
+  host.publish("", release(2));
+  await reloadInto(app, 2);
+  await expect
+    .poll(() => app.page.evaluate(() => caches.keys()), { timeout: 60_000 })
+    .toContainEqual(expect.stringContaining("release-2"));
+  await expect
+    .poll(() =>
+      app.page.evaluate(async () => {
+        const own = await navigator.serviceWorker.ready;
+        return (own.installing ?? own.waiting) ? "busy" : own.active?.state;
+      }),
+    )
+    .toBe("activated");
+  host.isDown = true;
+  await reloadInto(app, 2);
+  await expectSql();
 });
 
 test("a new release is picked up, while an old tab keeps its own files", async ({

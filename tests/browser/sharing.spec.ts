@@ -151,3 +151,22 @@ test("markup in a link stays text", async ({ visit }) => {
   await expect(app.step(markup)).toBeVisible();
   await expect(app.page.locator("img")).toHaveCount(0);
 });
+
+test("a link that arrives while the page is starting is opened", async ({
+  visit,
+}) => {
+  const link = linkTo(`title = "Late"`).slice(2);
+  const app = await visit(`./?late=${encodeURIComponent(link)}`, {
+    // The page has looked at its address by the time that it opens its storage.
+    prepare: () => {
+      const open = indexedDB.open.bind(indexedDB);
+      indexedDB.open = (...all) => {
+        indexedDB.open = open;
+        location.hash = new URLSearchParams(location.search).get("late")!;
+        return open(...all);
+      };
+    },
+  });
+  await app.ran();
+  await expect(app.page).toHaveTitle("Late · Rowplay");
+});

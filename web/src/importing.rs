@@ -1,22 +1,22 @@
-//! Opening the projects of SSIS, PowerCenter, PDI and Hop. The worker does the work.
+//! Opening the projects of SSIS, PowerCenter, PDI and Hop. The converter does the work.
 
 use std::rc::Rc;
 
 use rowplay_model::{Diagnostic, Pipeline};
-use rowplay_protocol::{Answer, Question};
+use rowplay_protocol::convert::{Converted, Wanted};
 use web_sys::File;
 
 use crate::{
-    browser::{self, engine::Engine, files},
+    browser::{self, converter::Converter, files},
     state::{Action, Dialog, Opened, Project, StorageAction, ViewAction},
 };
 
 /// What the Open dialog offers.
 pub const ENDINGS: &str = ".dtsx,.ispac,.ktr,.kjb,.hpl,.hwf,.xml,.zip";
 
-/// The project that these files make, if they are one. Plain data never asks the worker, which
-/// would have to be the full one.
-pub async fn project(engine: &Engine, files: &[File]) -> Result<Option<Project>, Diagnostic> {
+/// The project that these files make, if they are one. Plain data never asks the converter,
+/// which would have to be fetched.
+pub async fn project(converter: &Converter, files: &[File]) -> Result<Option<Project>, Diagnostic> {
     let mut may_be = false;
     for file in files {
         may_be = may_be || may_be_source(file).await;
@@ -27,8 +27,8 @@ pub async fn project(engine: &Engine, files: &[File]) -> Result<Option<Project>,
     let hold = |file: &File| files::hold(file.clone().into(), file.name(), browser::unique_key());
     let files = Vec::from_iter(files.iter().map(hold));
     Ok(
-        match engine.answer(Question::Import(files.clone(), None)).await? {
-            (Answer::Sources(sources), _) if !sources.is_empty() => {
+        match converter.ask(Wanted::Sources, &files).await.transpose()? {
+            Some((Converted::Sources(sources), _)) if !sources.is_empty() => {
                 Some(Project { files, sources })
             }
             _ => None,
@@ -38,8 +38,10 @@ pub async fn project(engine: &Engine, files: &[File]) -> Result<Option<Project>,
 
 async fn may_be_source(file: &File) -> bool {
     let name = file.name().to_lowercase();
-    if !name.ends_with(".xml") && name.contains('.') {
-        return ENDINGS.split(',').any(|ending| name.ends_with(ending));
+    if name.ends_with(".zip") {
+        return may_hold_source(file).await;
+    } else if !name.ends_with(".xml") && name.contains('.') {
+        return may_be_named(&name);
     }
     let Ok(start) = file.slice_with_i32_and_i32(0, 4096) else {
         return false;
@@ -50,18 +52,44 @@ async fn may_be_source(file: &File) -> bool {
     String::from_utf8_lossy(&start).contains("<POWERMART")
 }
 
+/// Whether a source may have this path, which is in small letters.
+fn may_be_named(path: &str) -> bool {
+    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    let has_ending = ENDINGS.split(',').any(|ending| name.ends_with(ending));
+    has_ending || !name.is_empty() && !name.contains('.')
+}
+
+/// Goes by the names in the directory at a zip's end.
+async fn may_hold_source(zip: &File) -> bool {
+    /// Room for the directory of the 50,000 files that a project may have.
+    const TAIL: i32 = 16 << 20;
+    let Ok(tail) = zip.slice_with_i32(-TAIL) else {
+        return false;
+    };
+    let tail = files::read(&tail).await.unwrap_or_default();
+    let name = |at: usize| {
+        let entry = tail[at..].strip_prefix(b"PK\x01\x02")?;
+        let length = u16::from_le_bytes([*entry.get(24)?, *entry.get(25)?]);
+        entry.get(42..42 + usize::from(length))
+    };
+    let mut names = (0..tail.len())
+        .filter(|at| tail[*at] == b'P')
+        .filter_map(name);
+    names.any(|name| may_be_named(&String::from_utf8_lossy(name).to_lowercase()))
+}
+
 /// The pipelines of one of a project's sources.
 pub async fn pipelines(
-    engine: &Engine,
+    converter: &Converter,
     project: &Project,
     source: &str,
 ) -> Result<Vec<Opened>, Diagnostic> {
-    let question = Question::Import(project.files.clone(), Some(source.into()));
-    let answer = engine.answer(question).await.map_err(|mut problem| {
+    let answer = converter.ask(Wanted::Import(source.into()), &project.files);
+    let answer = answer.await.transpose().map_err(|mut problem| {
         problem.message = format!("{source} cannot be opened: {}", problem.message);
         problem
     });
-    let (Answer::Imported(imported), Some(bytes)) = answer? else {
+    let Some((Converted::Imported(imported), Some(bytes))) = answer? else {
         return Ok(Vec::new());
     };
     let mut all = Vec::new();
@@ -78,9 +106,9 @@ pub async fn pipelines(
 }
 
 /// Opens its only pipeline, or else asks which.
-pub async fn open(engine: &Engine, project: Project) -> Result<Vec<Action>, Diagnostic> {
+pub async fn open(converter: &Converter, project: Project) -> Result<Vec<Action>, Diagnostic> {
     if let [source] = &project.sources[..]
-        && let [only] = &pipelines(engine, &project, source).await?[..]
+        && let [only] = &pipelines(converter, &project, source).await?[..]
     {
         return Ok(vec![StorageAction::OpenOwn(Box::new(only.clone())).into()]);
     }

@@ -15,7 +15,9 @@ use web_sys::{Blob, File};
 use yew::{platform::spawn_local, prelude::*};
 
 use crate::{
-    browser::{self, autosave::Autosave, engine::Engine, files, pipeline_file},
+    browser::{
+        self, autosave::Autosave, converter::Converter, engine::Engine, files, pipeline_file,
+    },
     diagram::Point,
     importing,
     state::{
@@ -267,8 +269,9 @@ impl Session {
 
     /// Another tool's project opens, with its data.
     async fn receive_data(&self, files: Vec<File>) -> Result<(), Diagnostic> {
-        match importing::project(&self.engine, &files).await? {
-            Some(project) => importing::open(&self.engine, project)
+        let converter = Converter::default();
+        match importing::project(&converter, &files).await? {
+            Some(project) => importing::open(&converter, project)
                 .await?
                 .into_iter()
                 .for_each(|it| self.apply(it)),

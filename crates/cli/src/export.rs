@@ -1,4 +1,4 @@
-//! `rowplay export`: writes a pipeline as code for another engine.
+//! `rowplay export`: writes a pipeline as code for another engine, or as a mapping document.
 
 use std::{
     fs,
@@ -7,7 +7,8 @@ use std::{
 };
 
 use rowplay_engine::block_on;
-use rowplay_export::Target;
+use rowplay_export::{Project, Target, mapping};
+use rowplay_model::Diagnostic;
 
 use crate::{
     Result, out,
@@ -18,7 +19,7 @@ use crate::{
 #[derive(clap::Args)]
 pub struct Arguments {
     pipeline: String,
-    /// The engine to write code for
+    /// The engine to write code for, or a mapping document
     #[arg(long, value_enum)]
     to: To,
     /// Write the code and its data under this folder
@@ -33,21 +34,12 @@ enum To {
     Duckdb,
     Spark,
     Dbt,
+    Mapping,
 }
 
 pub fn export(arguments: &Arguments) -> Result<ExitCode> {
     let source = PipelineFile::open(&arguments.pipeline, &arguments.inputs)?;
-    let script = block_on(source.playground.lower(
-        &source.pipeline,
-        &source.request(None),
-        &rowplay_sql::Lowering,
-    ))?;
-    let target = match arguments.to {
-        To::Duckdb => Target::DuckDb,
-        To::Spark => Target::Spark,
-        To::Dbt => Target::Dbt,
-    };
-    let project = match rowplay_export::export(&script, target) {
+    let project = match make(&source, arguments.to) {
         Ok(project) => project,
         Err(refusals) => {
             refusals.iter().for_each(|it| print::diagnostic(it, None));
@@ -73,4 +65,20 @@ pub fn export(arguments: &Arguments) -> Result<ExitCode> {
         fs::create_dir_all(&path).map_err(|error| cannot("write to", &path, &error))?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn make(source: &PipelineFile, to: To) -> Result<Project, Vec<Diagnostic>> {
+    let (playground, pipeline, request) =
+        (&source.playground, &source.pipeline, source.request(None));
+    let target = match to {
+        To::Duckdb => Target::DuckDb,
+        To::Spark => Target::Spark,
+        To::Dbt => Target::Dbt,
+        To::Mapping => {
+            let document = mapping::document(playground, pipeline, &request);
+            return block_on(document).map_err(|it| vec![it]);
+        }
+    };
+    let script = block_on(playground.lower(pipeline, &request, &rowplay_sql::Lowering));
+    rowplay_export::export(&script.map_err(|it| vec![it])?, target)
 }

@@ -29,7 +29,7 @@ enum Command {
     Run(run::Arguments),
     /// Run pipelines and hold them to their [[checks]], lessons and exercises
     Check(check::Arguments),
-    /// Write a pipeline as code for DuckDB, Spark or dbt
+    /// Write a pipeline as code for DuckDB, Spark or dbt, or as a mapping document
     Export(export::Arguments),
     /// Make pipelines of SSIS, PowerCenter, PDI and Hop projects
     Import(import::Arguments),

@@ -28,13 +28,13 @@ pub fn print(script: &Script, project: &mut Project) {
     project.add_output_folders(script);
 }
 
-fn printer(script: &Script) -> Printer {
+pub fn printer(script: &Script) -> Printer {
     let mut printer = Printer::new(Dialect::DuckDb, script);
     printer.has_row_ids = true;
     printer
 }
 
-fn print_block(block: &Block, printer: &mut Printer) -> Result<String> {
+pub fn print_block(block: &Block, printer: &mut Printer) -> Result<String> {
     let mut code = heading("--", block);
     let mut was_short = true;
     for (nth, statement) in block.statements.iter().enumerate() {

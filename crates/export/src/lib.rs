@@ -15,6 +15,11 @@ mod dbt;
 mod duckdb;
 mod spark;
 
+mod part;
+
+pub mod mapping;
+
+pub use part::sql_of;
 pub use project::Project;
 use rowplay_model::Diagnostic;
 use rowplay_plan::Script;

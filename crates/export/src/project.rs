@@ -1,9 +1,13 @@
-use std::{collections::BTreeMap, rc::Rc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    rc::Rc,
+};
 
 use rowplay_model::Diagnostic;
 use rowplay_plan::{Block, Script, Statement};
 
 /// All that an export makes.
+#[derive(Default)]
 pub struct Project {
     /// By their paths in its folder.
     pub files: BTreeMap<String, Rc<Vec<u8>>>,
@@ -14,6 +18,14 @@ pub struct Project {
 }
 
 impl Project {
+    /// Its files and folders, as one file.
+    pub fn zip(&self) -> Result<Vec<u8>, Diagnostic> {
+        let folders = BTreeSet::from_iter(self.folders.iter().map(|it| format!("{it}/")));
+        let files = self.files.iter().map(|(path, bytes)| (&**path, &bytes[..]));
+        let entries = files.chain(folders.iter().map(|it| (&**it, &[][..])));
+        Ok(rowplay_table::write::zip_folder(&Vec::from_iter(entries))?)
+    }
+
     pub(crate) fn new(script: &Script) -> Project {
         Project {
             files: script.data.clone(),

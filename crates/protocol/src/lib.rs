@@ -3,6 +3,8 @@
 //! A message travels as an array: a [`Request`] or a [`Reply`], then any `File`s or `Blob`s that
 //! go with it. Every [`RunRequest`] is complete, so a restarted worker needs to be told nothing else.
 
+pub mod convert;
+
 use std::ops::Range;
 
 use rowplay_model::{
@@ -34,9 +36,7 @@ impl Request {
     pub fn uploads(&self) -> &[Upload] {
         match self {
             Request::Run(RunRequest { uploads, .. })
-            | Request::Ask(_, Question::Teach(_, uploads) | Question::Import(uploads, _)) => {
-                uploads
-            }
+            | Request::Ask(_, Question::Teach(_, uploads)) => uploads,
             Request::Ask(_, Question::Sheets(upload, _)) => std::slice::from_ref(upload),
             _ => &[],
         }
@@ -133,8 +133,7 @@ pub enum Question {
     Teach(Task, Vec<Upload>),
     /// A copy of a workbook with only [these sheets](rowplay_teach::sheets_read).
     Sheets(Upload, Vec<Option<String>>),
-    /// The pipelines of this source among a project's files or, with none, the sources.
-    Import(Vec<Upload>, Option<String>),
+
     /// A step of this kind that reads `from`, with sensible starting options.
     NewStep {
         pipeline: String,
@@ -175,18 +174,9 @@ pub enum Answer {
     },
     /// Their names. A `Blob` goes with it, unless the file is a zip of other files.
     Sheets(Vec<String>),
-    Sources(Vec<String>),
-    /// A `Blob` goes with it, which holds their files.
-    Imported(Vec<ImportedPipeline>),
+
     Gathered,
     NewStep(Setting),
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ImportedPipeline {
-    pub text: String,
-    /// Each file's name, and its bytes in the `Blob`.
-    pub files: Vec<(String, Range<usize>)>,
 }
 
 /// Rows that can be looked at.

@@ -11,9 +11,13 @@ pub fn scope() -> DedicatedWorkerGlobalScope {
     js_sys::global().unchecked_into()
 }
 
-/// If this fails the worker crashes, which is the one way left to tell the page.
 pub fn send(reply: &Reply, attachment: Option<Vec<u8>>) {
-    let message = Array::of1(&serde_wasm_bindgen::to_value(reply).unwrap_throw());
+    post(serde_wasm_bindgen::to_value(reply), attachment);
+}
+
+/// If this fails the worker crashes, which is the one way left to tell the page.
+pub fn post(reply: Result<JsValue, serde_wasm_bindgen::Error>, attachment: Option<Vec<u8>>) {
+    let message = Array::of1(&reply.unwrap_throw());
     if let Some(bytes) = attachment {
         let parts = Array::of1(&Uint8Array::from(&bytes[..]));
         message.push(&Blob::new_with_u8_array_sequence(&parts).unwrap_throw());

@@ -4,9 +4,9 @@
 //! that it can answer from the last finished run, and drop this one when a newer job arrives.
 
 mod cell;
+mod convert;
 mod export;
 mod host;
-mod import;
 mod teach;
 mod uploads;
 mod window;
@@ -31,8 +31,8 @@ use rowplay_teach::{Exercise, marking};
 use wasm_bindgen::prelude::*;
 use web_sys::{MessageChannel, MessageEvent};
 
-pub use crate::host::region;
 use crate::uploads::Uploads;
+pub use crate::{convert::start_converter, host::region};
 
 /// How many milliseconds a run may go on before the worker looks at its messages.
 const SLICE_MS: f64 = 30.0;
@@ -423,13 +423,8 @@ impl<const IS_FULL: bool> Worker<IS_FULL> {
                 Answer::Play(outcome.play(OutputRef::parse(&output), position)?),
                 None,
             ),
-            Question::Excerpt(_) | Question::Sheets(..) | Question::Import(..) if !IS_FULL => {
-                give_way()?
-            }
-            Question::Import(uploads, source) => {
-                let files = files.iter().map(JsCast::unchecked_into);
-                import::answer(&mut uploads.into_iter().zip(files), source.as_deref())?
-            }
+            Question::Excerpt(_) | Question::Sheets(..) if !IS_FULL => give_way()?,
+
             Question::Excerpt(subject) => {
                 let pipeline = finished
                     .pipeline

@@ -22,6 +22,8 @@ export class Host {
   address: string = "";
   files: Files = new Map();
   isDown: boolean = false;
+  /** The paths that it has been asked for. */
+  asked: string[] = [];
 
   /** Replaces everything under `folder`, as publishing does. */
   publish(folder: string, files: Files): void {
@@ -67,6 +69,7 @@ export const test = base.extend<{ host: Host }>({
       const { pathname } = new URL(request.url ?? "", host.address);
       const name = pathname.slice(1).replace(/(^|\/)$/, "$1index.html");
       const content = host.files.get(name);
+      host.asked.push(name);
       response.writeHead(content === undefined ? 404 : 200, {
         "content-type": TYPES[path.extname(name)] ?? "text/plain",
         // So that only the service worker can supply a file that has gone.

@@ -2,6 +2,7 @@
 
 use std::{cell::RefCell, collections::BTreeMap, mem, rc::Rc};
 
+use gloo::{events::EventListener, utils::window};
 use js_sys::{Date, JSON};
 use rowplay_model::{Diagnostic, Pipeline, names};
 use rowplay_protocol::Upload;
@@ -212,31 +213,47 @@ impl Autosave {
 
     /// Opens what a page that has just loaded should show.
     pub async fn start(self) {
-        let (entry, link) = (address::entry(), address::fragment());
+        let entry = address::entry();
         let mut rescued = rescued().unwrap_or_default();
         let wanted = entry.map(|entry| entry.content);
         let is_wanted = |(claim, _): &Rescued| wanted == Some(Content::Stored(claim.key.clone()));
         sort::by_key(&mut rescued, is_wanted);
-        let is_done = link.is_none() && rescued.last().is_some_and(is_wanted);
+        let is_rescued = rescued.last().is_some_and(is_wanted);
         let mut actions = Vec::new();
         for (claim, record) in rescued {
             actions.extend(opening(record, Some(claim)).await.unwrap_or_default());
         }
-        if !is_done {
+        if !is_rescued || address::fragment().is_some() {
+            let destination = self.destination().await;
             // A link that turns out to be damaged leaves a working page.
-            let fallback = link.is_some() && !address::is_compact();
+            let fallback = address::fragment().is_some() && !address::is_compact();
             actions.extend(fallback.then(|| first_view().into()));
-            actions.extend(self.destination().await);
+            actions.extend(destination);
         }
+        // Nothing waits between the last look at the address and this, so no link is missed.
+        let autosave = self.clone();
+        let arrive = move |_: &_| spawn_local(autosave.clone().arrive());
+        EventListener::new(&window(), "popstate", arrive).forget();
         self.apply(actions);
     }
 
     /// Opens what the address now stands for, after Back, Forward or a pasted link.
-    pub async fn arrive(self) {
+    async fn arrive(self) {
         self.apply(self.destination().await);
     }
 
+    /// The address may change while the storage is read, and the latest counts.
     async fn destination(&self) -> Vec<Action> {
+        let now = || (address::fragment(), address::entry().map(|it| it.content));
+        loop {
+            let (before, actions) = (now(), self.opening_of_address().await);
+            if now() == before {
+                return actions;
+            }
+        }
+    }
+
+    async fn opening_of_address(&self) -> Vec<Action> {
         if let Some(link) = address::fragment() {
             return vec![Action::OpenLink(link)];
         }

@@ -17,7 +17,10 @@ use yew::{
     platform::{pinned::oneshot, spawn_local},
 };
 
-use super::{files, launch};
+use super::{
+    files,
+    launch::{self, Build},
+};
 use crate::state::{Action, ResultsAction};
 
 /// How many milliseconds a busy worker has to listen to Stop, and to an edit. A new worker must
@@ -143,10 +146,7 @@ impl Engine {
         let Some((worker, _)) = state.worker.as_ref().filter(|_| state.is_ready) else {
             return;
         };
-        let message = Array::of1(&serde_wasm_bindgen::to_value(request).unwrap_or_default());
-        for upload in request.uploads() {
-            message.push(&files::get(upload).into());
-        }
+        let message = files::message(serde_wasm_bindgen::to_value(request), request.uploads());
         // Plain data and files can always be posted.
         let _ = worker.post_message(&message);
     }
@@ -173,8 +173,12 @@ impl Engine {
 
     fn restart(&self) {
         self.end_worker();
-        let needs_full = self.state.borrow().needs_full;
-        let Some(worker) = launch::worker(needs_full) else {
+        let build = if self.is_full() {
+            Build::Full
+        } else {
+            Build::Light
+        };
+        let Some(worker) = launch::worker(build) else {
             return self.crashed();
         };
         let engine = self.clone();

@@ -6,7 +6,7 @@ use gloo::{timers::callback::Timeout, utils::document};
 use js_sys::{Array, Promise, Uint8Array};
 use rowplay_model::Diagnostic;
 use rowplay_protocol::Upload;
-use wasm_bindgen::JsCast;
+use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{Blob, File, FileList, HtmlAnchorElement, Response, Url};
 
@@ -64,6 +64,15 @@ fn held(upload: &Upload) -> Option<UploadContent> {
 
 pub fn get(upload: &Upload) -> Option<Blob> {
     held(upload).map(|held| held.content)
+}
+
+/// What a worker is sent: a request, and then the content of each upload.
+pub fn message(request: Result<JsValue, serde_wasm_bindgen::Error>, uploads: &[Upload]) -> Array {
+    let message = Array::of1(&request.unwrap_or_default());
+    for upload in uploads {
+        message.push(&get(upload).into());
+    }
+    message
 }
 
 /// The content, once it no longer depends on the file on disk.

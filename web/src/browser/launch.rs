@@ -6,12 +6,20 @@ use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Event, Worker};
 use yew::platform::spawn_local;
 
+#[derive(Clone, Copy)]
+pub enum Build {
+    Light,
+    Full,
+    Converter,
+}
+
 /// `None` if the browser refuses. The caller must listen to it before it next waits.
-pub fn worker(is_full: bool) -> Option<Worker> {
+pub fn worker(build: Build) -> Option<Worker> {
     // The build keeps each release's worker in a folder of its own, and names it here.
-    let meta = document().query_selector(match is_full {
-        true => "meta[name=rowplay-worker-full]",
-        false => "meta[name=rowplay-worker]",
+    let meta = document().query_selector(match build {
+        Build::Light => "meta[name=rowplay-worker]",
+        Build::Full => "meta[name=rowplay-worker-full]",
+        Build::Converter => "meta[name=rowplay-worker-convert]",
     });
     let script = meta.ok()??.get_attribute("content")?;
     started_early().or_else(|| Worker::new(&script).ok())

@@ -2,6 +2,7 @@
 
 pub mod address;
 pub mod autosave;
+pub mod converter;
 pub mod crashes;
 pub mod engine;
 pub mod files;

@@ -10,6 +10,7 @@ pub enum Dialog {
     HandIn,
     Library,
     Project,
+    Export,
     Gallery,
     Exercise,
     Set,

@@ -16,6 +16,7 @@ mod files;
 mod importing;
 mod jobs;
 mod limits;
+mod mapping;
 mod marking;
 mod mistakes;
 mod playing;

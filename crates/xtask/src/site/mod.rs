@@ -18,8 +18,12 @@ use crate::{
     tools,
 };
 
-/// The light worker and the full one. Their files' names start with these.
-const WORKERS: [&str; 2] = ["rowplay-worker", "rowplay-worker-full"];
+/// The light worker, the full one and the converter. Their files' names start with these.
+const WORKERS: [&str; 3] = [
+    "rowplay-worker",
+    "rowplay-worker-full",
+    "rowplay-worker-convert",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Profile {
@@ -141,6 +145,7 @@ mod tests {
         fs::write(dist.join("index.html"), page).unwrap();
         fs::write(dist.join("rowplay-worker_bg.wasm"), "light").unwrap();
         fs::write(dist.join("rowplay-worker-full_bg.wasm"), wasm).unwrap();
+        fs::write(dist.join("rowplay-worker-convert_bg.wasm"), "convert").unwrap();
 
         let address = version_worker(dist).unwrap();
         let moved = |name| fs::read_to_string(dist.join(&address).join(name)).unwrap();

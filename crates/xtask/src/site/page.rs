@@ -112,10 +112,11 @@ mod tests {
         let scripts = format!("script-src 'self' 'wasm-unsafe-eval' '{own}' '{HASH}'\">");
         assert!(lines[1].ends_with(&scripts));
         assert_eq!(
-            lines[2..5],
+            lines[2..6],
             [
                 "<meta name=\"rowplay-worker\" content=\"worker-1/rowplay-worker_loader.js\">",
                 "<meta name=\"rowplay-worker-full\" content=\"worker-1/rowplay-worker-full_loader.js\">",
+                "<meta name=\"rowplay-worker-convert\" content=\"worker-1/rowplay-worker-convert_loader.js\">",
                 "<meta name=\"rowplay-release\" content=\"r1\">"
             ]
         );

@@ -1,12 +1,13 @@
 // Lets the site open offline. The build puts RELEASE and FILES, with their digests, above this.
 //
 // Each release has a cache, which is filled whole or not at all. Whichever index.html a tab got,
-// it is given that release's files.
+// it is given that release's files. Only the converter's are left out until they are first used.
 
 const SITE = self.registration.scope;
 // Another Rowplay on this origin has another scope, and so caches of its own.
 const PREFIX = `rowplay ${SITE} `;
 const HASHED = /-[0-9a-f]{8,16}[._/]/;
+const LATE = /\/rowplay-worker-convert[._]/;
 /** How many milliseconds a poor connection gets before the cached copy is used. */
 const PATIENCE = 4000;
 
@@ -27,7 +28,7 @@ addEventListener("fetch", (event) => {
     event.respondWith(newest(request, SITE));
     event.waitUntil(prune());
   } else if (HASHED.test(name)) {
-    event.respondWith(cached(path).then((copy) => copy ?? fetch(request)));
+    event.respondWith(cached(path).then((copy) => copy ?? fetchLate(request, name)));
   } else if (request.mode !== "navigate") {
     event.respondWith(forTab(event.clientId, request, path));
   } else if (Object.hasOwn(FILES, name)) {
@@ -37,18 +38,37 @@ addEventListener("fetch", (event) => {
 
 /** Fails, and is tried again on the next visit, if the host is halfway through an upload. */
 async function install() {
-  const download = async ([name, integrity]) => {
-    const response = await fetch(SITE + name, { cache: "no-cache", integrity });
-    if (!response.ok) throw new Error(`${name} is missing`);
-    return [SITE + name, response];
-  };
+  const wantsLate = await hasLate();
+  const wanted = Object.entries(FILES).filter(([name]) => wantsLate || !LATE.test(name));
   // Some hosts add to a page's HTML, so the page is told by its release, not by a digest.
-  const files = await Promise.all([["", ""], ...Object.entries(FILES)].map(download));
+  const files = await Promise.all([["", ""], ...wanted].map(download));
   const page = await files[0][1].clone().text();
   if (!page.includes(RELEASE)) throw new Error("the page is of another release");
   const cache = await caches.open(PREFIX + RELEASE);
   await Promise.all(files.map(([path, response]) => cache.put(path, response)));
   await self.skipWaiting();
+}
+
+async function download([name, integrity]) {
+  const response = await fetch(SITE + name, { cache: "no-cache", integrity });
+  if (!response.ok) throw new Error(`${name} is missing`);
+  return [SITE + name, response];
+}
+
+/** Whether an earlier release's converter was used, so that it goes on working offline. */
+async function hasLate() {
+  const lists = (await ownCaches()).map(async (name) => (await caches.open(name)).keys());
+  return (await Promise.all(lists)).flat().some(({ url }) => LATE.test(url));
+}
+
+/** A file that no cache has. It is kept if it is one of this release's converter. */
+async function fetchLate(request, name) {
+  if (!LATE.test(name) || !Object.hasOwn(FILES, name)) return fetch(request);
+  const [path, response] = await download([name, FILES[name]]);
+  const cache = await caches.open(PREFIX + RELEASE);
+  // It works without being kept, if there is no room.
+  await cache.put(path, response.clone()).catch(() => {});
+  return response;
 }
 
 /** The host's copy, or else this release's. */

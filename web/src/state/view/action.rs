@@ -40,6 +40,8 @@ pub enum ViewAction {
     Play(bool),
     /// Whether the plan of the selected step's query is shown.
     ShowPlan(bool),
+    /// Whether the selected step or task is shown as SQL.
+    ShowSql(bool),
     /// Goes to this row, and to a column or a variable of it.
     Follow(RowRef, Option<String>),
     ShowDialog(Option<Dialog>),
@@ -108,6 +110,10 @@ impl ViewHandler<'_> {
             ViewAction::Explain(is_wanted) => view.explaining.is_hidden = !is_wanted,
             ViewAction::Play(is_playing) => view.explaining.is_playing = is_playing,
             ViewAction::ShowPlan(is_wanted) => view.explaining.shows_plan = is_wanted,
+            ViewAction::ShowSql(is_wanted) => {
+                (view.shows_sql, view.row, view.grid_cursor.is_detailed) = (is_wanted, None, false);
+                (view.explaining.is_playing, view.explaining.shows_plan) = (false, false);
+            }
             ViewAction::Follow(at, name) => self.follow(at, name),
             ViewAction::KeepProject(project) => view.project = Some(project),
             ViewAction::ShowDialog(dialog) => view.dialog = dialog,

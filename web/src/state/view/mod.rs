@@ -29,6 +29,8 @@ pub struct ViewState {
     pub sought_field: Option<Rc<Place>>,
     pub grid_cursor: GridCursor,
     pub explaining: Explaining,
+    /// Whether the selected step's SQL stands beside its rows.
+    pub shows_sql: bool,
     pub notice: Option<Notice>,
     pub dialog: Option<Dialog>,
     /// The last that was dropped, for more of it to be opened.

@@ -8,7 +8,7 @@ use yew::prelude::*;
 
 use self::{crash_marks::use_crash_marks, page_events::PageEvents};
 use super::{
-    dialogs::{keys_sheet::KeysSheet, library::Library, share::Share},
+    dialogs::{export::ExportDialog, keys_sheet::KeysSheet, library::Library, share::Share},
     layout::{embed::Embed, frame::Frame, notice::NoticeBar},
     teach,
     widgets::IconSprite,
@@ -51,6 +51,9 @@ pub fn App() -> Html {
             }
             if session.view.dialog == Some(Dialog::Project) {
                 <super::dialogs::project::ProjectDialog />
+            }
+            if session.view.dialog == Some(Dialog::Export) {
+                <ExportDialog />
             }
             if session.view.dialog == Some(Dialog::Library) {
                 <Library />

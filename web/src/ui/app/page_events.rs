@@ -1,4 +1,4 @@
-//! What can happen anywhere on the page: keys, drops, pastes, a new link, and leaving.
+//! What can happen anywhere on the page: keys, drops, pastes, and leaving.
 
 use gloo::{
     events::{EventListener, EventListenerOptions},
@@ -21,9 +21,7 @@ pub fn PageEvents() -> Html {
     let hover = is_hovering.setter();
 
     use_window_event("keydown", shortcuts::handle);
-    use_window_event("popstate", |session, _: &Event| {
-        spawn_local(session.autosave.clone().arrive());
-    });
+
     use_window_event("pagehide", |session, _: &Event| session.autosave.rescue());
     use_window_event("beforeunload", |session, event: &Event| {
         // Trying out an embedded pipeline must not hold up the page around it.

@@ -4,6 +4,7 @@ use rowplay_model::Diagnostic;
 use yew::{platform::spawn_local, prelude::*};
 
 use crate::{
+    browser::converter::Converter,
     importing,
     session::use_session,
     state::{Opened, StorageAction, ViewAction},
@@ -16,13 +17,15 @@ type Chosen = (String, Option<Result<Vec<Opened>, Diagnostic>>);
 #[component]
 pub fn ProjectDialog() -> Html {
     let (session, chosen) = (use_session(), use_state(|| None::<Chosen>));
+    let converter = use_memo((), |()| Converter::default());
     let set_chosen = chosen.setter();
     let choose = session.handler(move |session, source: String| {
         let (session, set_chosen) = (session.clone(), set_chosen.clone());
+        let converter = converter.clone();
         set_chosen.set(Some((source.clone(), None)));
         spawn_local(async move {
             let project = session.view.project.clone().unwrap_or_default();
-            match importing::pipelines(&session.engine, &project, &source).await {
+            match importing::pipelines(&converter, &project, &source).await {
                 Ok(mut all) if all.len() == 1 => {
                     session.apply(StorageAction::OpenOwn(Box::new(all.remove(0))))
                 }

@@ -127,6 +127,7 @@ fn file_menu(session: &Session, picker: &NodeRef) -> Html {
             if !session.document().now.uploads.is_empty() {
                 { menu_item("Save with uploads", ".toml", session.handler(|it, _| it.save_as_file(it.document().id, true))) }
             }
+            { menu_item("Export…", "DuckDB, Spark, dbt, mapping", session.does(ViewAction::ShowDialog(Some(Dialog::Export)))) }
             { teach::menu_items(session) }
             if !session.storage.others.is_empty() {
                 <p role="presentation">{ "Also open in this tab" }</p>

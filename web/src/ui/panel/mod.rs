@@ -9,6 +9,7 @@ mod import;
 mod job;
 mod problems;
 mod rows;
+mod sql;
 mod text;
 mod viewport;
 
@@ -57,14 +58,17 @@ pub fn Panel() -> Html {
                 </div>
                 { rows::tools(&session) }
             </div>
-            <div role="tabpanel" aria-label={current.map(|(_, title)| *title)}>
-                { match session.view.tab {
-                    Tab::Output if session.document().level().has_tasks() => job::view(&session),
-                    Tab::Output | Tab::Input | Tab::Database => rows::view(&session),
-                    Tab::Problems => problems::view(&session),
-                    Tab::Import => import::view(&session),
-                    Tab::Text => text::view(&session),
-                } }
+            <div class="panel-body">
+                <div role="tabpanel" aria-label={current.map(|(_, title)| *title)}>
+                    { match session.view.tab {
+                        Tab::Output if session.document().level().has_tasks() => job::view(&session),
+                        Tab::Output | Tab::Input | Tab::Database => rows::view(&session),
+                        Tab::Problems => problems::view(&session),
+                        Tab::Import => import::view(&session),
+                        Tab::Text => text::view(&session),
+                    } }
+                </div>
+                if session.view.shows_sql { <sql::Sql /> }
             </div>
         </section>
     }

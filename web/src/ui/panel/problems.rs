@@ -54,7 +54,7 @@ fn heading(session: &Session, problem: &Diagnostic) -> Html {
     }
 }
 
-fn link(session: &Session, place: &Place) -> Html {
+pub fn link(session: &Session, place: &Place) -> Html {
     html! {
         if *place != Place::top() {
             <button class="plain place" onclick={session.does(ViewAction::GoTo(place.clone()))}>

@@ -13,7 +13,7 @@ use super::{
     details::Details,
     find::Find,
     grid::Grid,
-    job,
+    job, sql,
 };
 use crate::{
     session::Session,
@@ -123,6 +123,7 @@ pub fn tools(session: &Session) -> Html {
     html! {
         <div class="panel-tools">
             { explain::tools(session) }
+            { sql::button(session) }
             if session.rows().in_grid().is_some() && played(session).is_none() {
                 <Find />
                 <button class="icon-button" aria-label="Profile" title="Profile of the column"
