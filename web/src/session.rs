@@ -267,6 +267,16 @@ impl Session {
         });
     }
 
+    /// Opens a new pipeline, in the dialect of the one on show.
+    pub fn start_empty(&self) {
+        let dialect = self.pipeline().dialect().key();
+        let text = format!(
+            "{}dialect = \"{dialect}\"\n",
+            rowplay_model::Pipeline::default()
+        );
+        self.apply(StorageAction::Open { text, step: None });
+    }
+
     /// Another tool's project opens, with its data.
     async fn receive_data(&self, files: Vec<File>) -> Result<(), Diagnostic> {
         let converter = Converter::default();

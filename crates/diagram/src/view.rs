@@ -4,8 +4,10 @@ use crate::{Point, Rect};
 
 const LEAST_ZOOM: f64 = 0.15;
 const MOST_ZOOM: f64 = 2.0;
-/// In a room narrower than a tablet's, the least zoom that a view starts at.
-const NARROW: f64 = 480.0;
+/// The width of a phone's room, at most.
+const NARROW: f64 = 420.0;
+/// The least zoom at which a step's name can be read, and one at which it is read with ease.
+const LEGIBLE: f64 = 0.42;
 const READABLE: f64 = 0.7;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,10 +28,10 @@ impl View {
         View { offset, zoom }
     }
 
-    /// In a narrow room, gives up showing everything in order to show `focus` legibly, with as
-    /// much of the rest of `content` as fits.
+    /// Where a phone cannot show everything legibly, shows `focus`, with as much of the rest of
+    /// `content` as fits.
     pub fn readable(self, content: Rect, focus: Rect, room: Rect) -> View {
-        if self.zoom >= READABLE || room.size().x >= NARROW {
+        if self.zoom >= LEGIBLE || room.size().x >= NARROW {
             return self;
         }
         let spare = (content.size() - room.size().times(1.0 / READABLE)).times(0.5);

@@ -7,7 +7,7 @@ use rowplay_model::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{About, DataSet, entries, items, mentions, sparse, text, texts};
+use crate::{About, DataSet, Faulty, entries, items, mentions, sparse, text, texts};
 
 /// A pipeline with an `[exercise]`, as its teacher set it: its steps are the given ones.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -90,6 +90,15 @@ impl<'a> Exercise<'a> {
     /// The kinds of step and of task that it lists under `forbid`.
     pub fn bans(self) -> impl Iterator<Item = &'a str> {
         texts(self.settings, "forbid")
+    }
+
+    /// The given steps and tasks that a learner may change or remove, to mend a fault in them.
+    pub fn editable(self) -> impl Iterator<Item = &'a str> {
+        texts(self.settings, "editable")
+    }
+
+    pub fn lets_edit(self, name: &str) -> bool {
+        self.editable().any(|it| names::same(it, name))
     }
 
     pub fn forbids_sql(self) -> bool {
@@ -260,6 +269,7 @@ pub struct ExerciseChoices {
     pub given: Vec<String>,
     /// Likewise the tasks. A flow with a given step is given too, and so is what holds a given task.
     pub given_tasks: Vec<String>,
+    pub faulty: Faulty,
     pub forbid: Vec<String>,
     pub hints: Vec<String>,
     /// Whether the order of the rows counts.
@@ -286,6 +296,7 @@ impl ExerciseChoices {
                 .tasks()
                 .map(|task| task.name().into())
                 .collect(),
+            faulty: Faulty::of(exercise),
             forbid: exercise.bans().map(String::from).collect(),
             hints: exercise.hints().map(String::from).collect(),
             ordered: checks.iter().any(is_ordered),
@@ -342,6 +353,11 @@ impl ExerciseChoices {
                 solution.push(Setting::Map(options));
                 continue;
             }
+            if let Some((faulty, mended)) = self.faulty.step(step) {
+                given.push(faulty);
+                solution.extend(mended);
+                continue;
+            }
             if !step.from().all(|input| self.gives(input.step)) {
                 let from = options.extract_if(.., |(key, _)| key == "from");
                 let name = ("name".into(), step.name().into());
@@ -349,7 +365,7 @@ impl ExerciseChoices {
             }
             given.push(Setting::Map(options));
         }
-        let tasks = self.tasks(whole);
+        let tasks = self.faulty.tasks().unwrap_or_else(|| self.tasks(whole));
         let all_tasks = items(whole.settings(), "tasks");
         let all_tasks = Setting::List(if tasks == all_tasks {
             Vec::new()
@@ -371,6 +387,7 @@ impl ExerciseChoices {
             ("topic", self.about.topic.trim().into()),
             ("level", self.about.level.key().into()),
             ("summary", self.about.summary.trim().into()),
+            ("editable", self.faulty.editable()),
             ("forbid", Setting::list(self.forbid.iter().cloned())),
             ("hints", Setting::list(hints.filter(|it| !it.is_empty()))),
             ("second", sparse(second)),

@@ -5,6 +5,7 @@
 
 mod attempt;
 mod exercise;
+mod faulty;
 mod gallery;
 mod hand_in;
 mod lesson;
@@ -18,7 +19,8 @@ mod verdict;
 
 pub use attempt::Attempt;
 pub use exercise::{Exercise, ExerciseChoices, Solution};
-pub use gallery::GalleryEntry;
+pub use faulty::Faulty;
+pub use gallery::{Gallery, GalleryEntry, Track, Unit};
 pub use hand_in::HandIn;
 pub use lesson::{Focus, Lesson, Stop, Try};
 pub use references::{changes, references, rename_step};

@@ -30,8 +30,9 @@ pub fn references(pipeline: &Pipeline) -> References {
     all.stand_ins
         .extend(files.map(|(file, _)| (file.clone(), second.join(&**file))));
     if let Some(Ok(exercise)) = Attempt::of(pipeline).map(Attempt::exercise) {
-        all.fixed_steps
-            .extend(exercise.steps().map(|step| step.name().into()));
+        let is_fixed = |name: &&str| !Exercise::of(&exercise).is_some_and(|it| it.lets_edit(name));
+        let fixed = exercise.steps().map(|step| step.name()).filter(is_fixed);
+        all.fixed_steps.extend(fixed.map(String::from));
     }
     all
 }

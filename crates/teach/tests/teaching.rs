@@ -1,5 +1,5 @@
 use rowplay_model::{Pipeline, link};
-use rowplay_teach::{GalleryEntry, HandIn, Level};
+use rowplay_teach::{Gallery, GalleryEntry, HandIn, Level};
 
 fn link_of(name: &str) -> String {
     let text = format!("title = 'Sums'\n[attempt]\nname = '{name}'\nexercise = ''\n");
@@ -27,12 +27,42 @@ fn links_are_found_in_any_text() {
     assert_eq!(found[0].answers().unwrap(), "Sums");
 }
 
-#[test]
-fn the_gallerys_index_says_what_the_files_say() {
+const PLAN: &str =
+    "[[tracks]]\ntitle = 'Course'\nunits = [{ title = 'One', files = ['c', 'a', 'd'] }]";
+
+fn arranged(plan: &str) -> Result<Gallery, String> {
     let text = "title = 'A \"B\"'\n[exercise]\ntopic = 'Joins'\nlevel = 'advanced'";
-    let listing = GalleryEntry::of("exercises/a.toml", &Pipeline::parse(text).unwrap());
-    assert!(listing.is_exercise() && listing.about.level == Level::Advanced);
-    let listings = [listing];
-    let index = GalleryEntry::write_index(&listings).unwrap();
-    assert_eq!(GalleryEntry::read_index(&index).unwrap(), listings);
+    let entry = |path| GalleryEntry::of(path, &Pipeline::parse(text).unwrap());
+    Gallery::arrange(plan, ["a", "b", "c", "d"].map(entry).into()).map_err(|it| it.message.clone())
+}
+
+#[test]
+fn the_gallerys_index_says_what_the_files_say_in_the_order_of_the_plan() {
+    let gallery = arranged(PLAN).unwrap();
+    let entries = Vec::from_iter(gallery.tracks.iter().flat_map(|it| it.entries()));
+    assert!(entries[0].is_exercise() && entries[0].about.level == Level::Advanced);
+    assert!(entries.iter().map(|it| &it.path).eq(["c", "a", "d", "b"]));
+    assert_eq!(gallery.tracks[1].units[0].title, "Joins");
+    let index = gallery.write_index().unwrap();
+    assert_eq!(Gallery::read_index(&index).unwrap(), gallery);
+    let twice = arranged(&PLAN.replace("'d'", "'c'"));
+    assert_eq!(twice.unwrap_err(), "c is missing, or is listed twice");
+}
+
+#[test]
+fn what_was_skipped_comes_up_again_at_the_end() {
+    let track = &arranged(PLAN).unwrap().tracks[0];
+    let next = |in_hand: &str, done: &str| {
+        let in_hand = track.entries().find(|it| it.path == in_hand);
+        let next = track.next(in_hand, &|it| done.contains(&it.path));
+        next.map_or("", |it| &it.path)
+    };
+    assert_eq!(
+        [next("", ""), next("", "a"), next("", "ad")],
+        ["c", "d", "c"]
+    );
+    assert_eq!(
+        [next("c", "a"), next("d", ""), next("a", "acd")],
+        ["c", "d", ""]
+    );
 }

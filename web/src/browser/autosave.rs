@@ -17,7 +17,7 @@ use crate::{
     sort,
     state::{
         Action, Editor, Notice, OpenPipeline, Opened, SaveOutcome, StorageAction, StorageClaim,
-        StorageError, StoredPipeline, StoredUpload, ViewAction, first_view,
+        StorageError, StoredPipeline, StoredUpload, ViewAction,
     },
 };
 
@@ -227,7 +227,7 @@ impl Autosave {
             let destination = self.destination().await;
             // A link that turns out to be damaged leaves a working page.
             let fallback = address::fragment().is_some() && !address::is_compact();
-            actions.extend(fallback.then(|| first_view().into()));
+            actions.extend(fallback.then(|| StorageAction::OpenFirstView.into()));
             actions.extend(destination);
         }
         // Nothing waits between the last look at the address and this, so no link is missed.
@@ -274,10 +274,10 @@ impl Autosave {
             None => store::list().await.unwrap_or_default().into_iter().next(),
         };
         let Some(record) = record else {
-            return vec![first_view().into()];
+            return vec![StorageAction::OpenFirstView.into()];
         };
         let opening = opening(record, None).await;
-        opening.unwrap_or_else(|problem| vec![first_view().into(), notify(problem)])
+        opening.unwrap_or_else(|problem| vec![StorageAction::OpenFirstView.into(), notify(problem)])
     }
 
     pub async fn open(self, key: String) {

@@ -3,7 +3,7 @@
 use gloo::utils::window;
 use rowplay_model::{Diagnostic, Pipeline};
 use rowplay_protocol::Upload;
-use rowplay_teach::{Attempt, Exercise, ExerciseSet, GalleryEntry};
+use rowplay_teach::{Attempt, Exercise, ExerciseSet, Gallery, GalleryEntry};
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::Response;
@@ -11,8 +11,8 @@ use web_sys::Response;
 use super::{files, store};
 use crate::state::StoredPipeline;
 
-pub async fn listings() -> Result<Vec<GalleryEntry>, Diagnostic> {
-    GalleryEntry::read_index(&fetch(GalleryEntry::INDEX).await?)
+pub async fn index() -> Result<Gallery, Diagnostic> {
+    Gallery::read_index(&fetch(Gallery::INDEX).await?)
 }
 
 pub async fn pipeline(listing: &GalleryEntry) -> Result<Pipeline, Diagnostic> {

@@ -28,7 +28,7 @@ pub use notice::{Dialog, Notice, NoticeButton};
 pub use results::{ResultsAction, Status, WriteOrder};
 pub use storage::{
     OpenPipeline, Opened, SaveOutcome, StorageAction, StorageClaim, StorageError, StoredPipeline,
-    StoredUpload, WayBack, first_view,
+    StoredUpload, WayBack,
 };
 pub use teach::{Guide, TeachAction};
 pub use view::{GridAction, Project, SourceChoice, Tab, ViewAction};

@@ -5,6 +5,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod lineage;
+mod wrong_answers;
 
 use std::{
     fs,
@@ -32,7 +33,10 @@ fn main() -> ExitCode {
         ("tests/cases/steps", case),
         ("static/scenarios", |path| audit(path, "")),
         ("static/lessons", |path| audit(path, "the tour holds")),
-        ("static/exercises", |path| audit(path, "passes on both")),
+        ("static/exercises", |path| {
+            audit(path, "passes on both");
+            wrong_answers::are_caught(path);
+        }),
     ] {
         for entry in fs::read_dir(project_root().join(folder)).unwrap() {
             let path = entry.unwrap().path();

@@ -232,3 +232,39 @@ fn the_digest_of_an_exercise_without_an_id_never_changes() {
         "digest-940932b3da781de3"
     );
 }
+
+/// **Work** keeps the wrong rows, and is the learner's to mend.
+fn faulty_exercise() -> Pipeline {
+    let parts = r#"
+        checks = [{ output = "Out", exact = true, expect = "ID,NAME,PRICE\n12,,20\n" }]
+        [exercise]
+        editable = ["Work"]
+        forbid = ["sql"]
+        solution.steps = [{ name = "Work", condition = "ID > 7" }]"#;
+    let faulty = through(r#"kind = "filter", condition = "ID < 12""#);
+    pipeline(&format!("{faulty}{parts}"))
+}
+
+#[test]
+fn an_editable_step_may_be_changed_or_removed_but_not_for_a_forbidden_one() {
+    let exercise = faulty_exercise();
+    let mended = through(r#"kind = "filter", condition = "ID = 12""#);
+    assert_eq!(mark(&exercise, &mended), None);
+    let renamed = rowplay_teach::rename_step(&mended, "Work", "Mine");
+    assert_eq!(mark(&exercise, &mended.edited(renamed).unwrap()), None);
+    let query = through(r#"kind = "sql", sql = "SELECT * FROM input_1 WHERE ID = 12""#);
+    assert!(mark(&exercise, &query).unwrap().contains("allows no SQL"));
+    let other_file = Edit::Set(Place::step("Out").join("file"), "other.csv".into());
+    let tampered = mark(&exercise, &mended.edited([other_file]).unwrap());
+    assert!(tampered.unwrap().contains("must keep its file"));
+}
+
+#[test]
+fn an_exercise_that_is_made_again_keeps_its_faults() {
+    let set = faulty_exercise();
+    let exercise = Exercise::of(&set).unwrap();
+    let solved = exercise.solution().unwrap().applied().unwrap();
+    let again = make(&solved, &ExerciseChoices::of(exercise)).unwrap();
+    assert_eq!(again.settings().get("steps"), set.settings().get("steps"));
+    assert_eq!(mark(&again, &solved), None);
+}

@@ -85,7 +85,8 @@ fn validate_changes(holder: &Options, errors: &mut Vec<Diagnostic>) {
 fn validate_exercise(top: &Options, exercise: &Options, errors: &mut Vec<Diagnostic>) {
     let mut fields = about();
     fields.push(text("id"));
-    fields.extend(["forbid", "hints"].map(|key| field(key, Control::list(Control::Text))));
+    let lists = ["editable", "forbid", "hints"];
+    fields.extend(lists.map(|key| field(key, Control::list(Control::Text))));
     section(exercise, &fields, &["second", "solution"], errors);
     let bans = exercise.get("forbid").items();
     let unknown = bans.filter(|ban| {
@@ -94,6 +95,14 @@ fn validate_exercise(top: &Options, exercise: &Options, errors: &mut Vec<Diagnos
             .is_none()
     });
     errors.extend(unknown.map(|ban| ban.unknown("kind of step", kinds_of_step())));
+
+    let parts = top.get("steps").items().chain(top.get("tasks").items());
+    let given = Vec::from_iter(parts.map(|it| it.get("name").text()));
+    for name in exercise.get("editable").items() {
+        if !given.iter().any(|it| names::same(it, name.text())) {
+            errors.push(name.unknown("given step or task", given.iter().copied()));
+        }
+    }
 
     let second = exercise.get("second");
     let files = field(

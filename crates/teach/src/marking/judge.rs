@@ -146,8 +146,10 @@ impl<'a> Part<'a> {
 
 fn breaches(exercise: Exercise, attempt: &Pipeline) -> Vec<Breach> {
     let given = exercise.pipeline;
-    let tampered = Part::all(given).filter_map(|it| Some(it.breach(tampering(it, attempt)?)));
-    let own = Part::all(attempt).filter(|it| it.namesake(given).is_none());
+    let is_fixed = |it: &Part| it.namesake(given).is_some() && !exercise.lets_edit(it.name());
+    let fixed = Part::all(given).filter(is_fixed);
+    let tampered = fixed.filter_map(|it| Some(it.breach(tampering(it, attempt)?)));
+    let own = Part::all(attempt).filter(|it| !is_fixed(it));
     let banned = own.filter_map(|it| Some(it.breach(banned(exercise, it)?)));
     tampered.chain(banned).collect()
 }

@@ -1,13 +1,15 @@
 // Lets the site open offline. The build puts RELEASE and FILES, with their digests, above this.
 //
 // Each release has a cache, which is filled whole or not at all. Whichever index.html a tab got,
-// it is given that release's files. Only the converter's are left out until they are first used.
+// it is given that release's files. The converter's and the gallery's are left out until they are
+// first used.
 
 const SITE = self.registration.scope;
 // Another Rowplay on this origin has another scope, and so caches of its own.
 const PREFIX = `rowplay ${SITE} `;
 const HASHED = /-[0-9a-f]{8,16}[._/]/;
 const LATE = /\/rowplay-worker-convert[._]/;
+const GALLERY = /^(gallery\.toml$|lessons\/|scenarios\/|exercises\/)/;
 /** How many milliseconds a poor connection gets before the cached copy is used. */
 const PATIENCE = 4000;
 
@@ -31,6 +33,7 @@ addEventListener("fetch", (event) => {
     event.respondWith(cached(path).then((copy) => copy ?? fetchLate(request, name)));
   } else if (request.mode !== "navigate") {
     event.respondWith(forTab(event.clientId, request, path));
+    if (GALLERY.test(name)) event.waitUntil(keepGallery());
   } else if (Object.hasOwn(FILES, name)) {
     event.respondWith(newest(request, path));
   }
@@ -38,8 +41,8 @@ addEventListener("fetch", (event) => {
 
 /** Fails, and is tried again on the next visit, if the host is halfway through an upload. */
 async function install() {
-  const wantsLate = await hasLate();
-  const wanted = Object.entries(FILES).filter(([name]) => wantsLate || !LATE.test(name));
+  const unused = await neverUsed([LATE, GALLERY]);
+  const wanted = Object.entries(FILES).filter(([name]) => !unused.some((it) => it.test(name)));
   // Some hosts add to a page's HTML, so the page is told by its release, not by a digest.
   const files = await Promise.all([["", ""], ...wanted].map(download));
   const page = await files[0][1].clone().text();
@@ -55,10 +58,11 @@ async function download([name, integrity]) {
   return [SITE + name, response];
 }
 
-/** Whether an earlier release's converter was used, so that it goes on working offline. */
-async function hasLate() {
+/** Those of these kinds of file that no earlier release has kept. The rest go on working offline. */
+async function neverUsed(kinds) {
   const lists = (await ownCaches()).map(async (name) => (await caches.open(name)).keys());
-  return (await Promise.all(lists)).flat().some(({ url }) => LATE.test(url));
+  const names = (await Promise.all(lists)).flat().map(({ url }) => url.slice(SITE.length));
+  return kinds.filter((kind) => !names.some((name) => kind.test(name)));
 }
 
 /** A file that no cache has. It is kept if it is one of this release's converter. */
@@ -69,6 +73,21 @@ async function fetchLate(request, name) {
   // It works without being kept, if there is no room.
   await cache.put(path, response.clone()).catch(() => {});
   return response;
+}
+
+/** Set while the gallery is being fetched, or once it has been. */
+let keeping;
+
+/** One file at a time, so that the lesson that was asked for is not kept waiting. */
+function keepGallery() {
+  const keep = async () => {
+    const cache = await caches.open(PREFIX + RELEASE);
+    for (const file of Object.entries(FILES).filter(([name]) => GALLERY.test(name))) {
+      if (!(await match(SITE + file[0], PREFIX + RELEASE))) await cache.put(...(await download(file)));
+    }
+  };
+  // What is left is tried again when the gallery is next used.
+  return (keeping ??= keep().catch(() => (keeping = undefined)));
 }
 
 /** The host's copy, or else this release's. */

@@ -19,6 +19,7 @@ pub enum StorageAction {
         text: String,
         step: Option<String>,
     },
+    OpenFirstView,
     /// As `Open`, with the way back in sight.
     OpenExample(String, Option<String>),
     /// Opens a pipeline that is made from this one, and so gets its uploads.
@@ -78,6 +79,11 @@ impl Storage {
                     self.current.document.select(Selection::Step(step));
                 }
             }
+            StorageAction::OpenFirstView => {
+                let (text, step) = (first_view::TEXT.into(), Some(first_view::STEP.into()));
+                self.handle(StorageAction::Open { text, step }, effects)?;
+                self.current.is_first_view = true;
+            }
             StorageAction::OpenExample(text, step) => {
                 let way_back = WayBack::to(&self.current.document);
                 self.open_beside(Pipeline::parse(&text)?, Some(way_back), effects);
@@ -101,7 +107,7 @@ impl Storage {
             StorageAction::Saved(id, saved) => effects.extend(self.note_save(id, saved)),
             StorageAction::Deleted(key) => {
                 if self.current.key() == Some(&key) {
-                    self.handle(first_view(), effects)?;
+                    self.handle(StorageAction::OpenFirstView, effects)?;
                     effects.push(Effect::ShowDialog(Some(Dialog::Library)));
                 }
                 self.others.retain(|open| open.key() != Some(&key));

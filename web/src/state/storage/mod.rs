@@ -10,7 +10,6 @@ use std::{mem, rc::Rc};
 use rowplay_model::Pipeline;
 
 pub use action::{Opened, StorageAction};
-pub use first_view::first_view;
 pub use open_pipeline::{OpenPipeline, SaveOutcome, StorageError, WayBack};
 pub use record::{StorageClaim, StoredPipeline, StoredUpload};
 

@@ -19,6 +19,8 @@ pub struct OpenPipeline {
     /// The fragment of the link that it came from.
     pub link: Option<Rc<str>>,
     pub way_back: Option<WayBack>,
+    /// Whether it was opened for want of anything else, as on a first visit.
+    pub is_first_view: bool,
 }
 
 /// To the pipeline that this one was opened from: a set, a class, or one with an example's step.

@@ -5,7 +5,9 @@ use rowplay_model::{names, report::FileReport};
 use web_sys::File;
 use yew::prelude::*;
 
+use super::welcome::Welcome;
 use crate::{
+    browser::address,
     samples::{SAMPLES, Sample, SampleStorage},
     session::{Session, use_session},
     ui::{
@@ -20,11 +22,14 @@ pub fn Cards() -> Html {
     let session = use_session();
     let is_dismissed = use_state(|| false);
     let notes = teach::notes(&session).filter(|_| !*is_dismissed);
+    let is_welcome = session.storage.current.is_first_view && !address::is_compact();
     let dismiss = Callback::from(move |_| is_dismissed.set(true));
     html! {
         <div class="cards">
             for file in session.results.missing_files() { <Wanted file={file.clone()} /> }
-            if let Some(notes) = notes {
+            if is_welcome && notes.is_some() {
+                <Welcome on_dismiss={dismiss} />
+            } else if let Some(notes) = notes {
                 <div class="card notes">
                     { icon("lightbulb") }
                     <Markdown text={notes} />

@@ -7,6 +7,7 @@ mod keys;
 mod listeners;
 mod step;
 mod trail;
+mod welcome;
 mod wire;
 
 use gloo::utils::document;
@@ -27,6 +28,11 @@ use crate::{
     session::{Session, use_watching},
     state::{DocumentAction, Redraw, Selection, edits},
 };
+
+/// A stage that is lower than this, as under a lesson on a phone, has no footer.
+const STRIP: f64 = 100.0;
+/// Below this zoom a step shows only its name, in letters that keep their size.
+const FAR: f64 = 0.75;
 
 /// Gives the keyboard to the canvas: to what is selected, if anything is.
 pub fn focus() {
@@ -72,13 +78,7 @@ pub fn Canvas() -> Html {
     let in_hand = in_hand(&session, aimed.as_ref(), &scene);
     let path = explain::use_path();
     let orders = session.results.write_orders(&board);
-    // The margins leave room for the ports' labels and for the footer, which may take two lines.
-    let footer = if orders.is_empty() || size.x > 620.0 {
-        52
-    } else {
-        90
-    };
-    let room = Rect::at(Point::new(32, 14), size - Point::new(72, 14 + footer));
+    let room = room(size, !orders.is_empty());
     let bounds = scene.bounds();
     let whole = View::fitting(bounds, room);
     let opening = whole.readable(bounds, in_hand.unwrap_or(bounds), room);
@@ -152,7 +152,8 @@ pub fn Canvas() -> Html {
                 onwheel={gestures.handler(Gestures::wheel)}
                 ondragover={|event: DragEvent| event.prevent_default()}
                 ondrop={gestures.handler(Gestures::drop_step)}>
-                <div class="sheet" style={format!("transform:translate({x}px,{y}px) scale({scale})")}>
+                <div class={classes!("sheet", (scale < FAR).then_some("far"))}
+                    style={format!("transform:translate({x}px,{y}px) scale({scale});--zoom:{scale}")}>
                     <svg class="wires" aria-hidden="true">
                         { for scene.wires.iter().map(|wire| wire::line(&session, wire, &path)) }
                         if let Some(route) = loose_wire { <path class="loose" d={route.path} /> }
@@ -163,7 +164,7 @@ pub fn Canvas() -> Html {
                 </div>
                 if is_empty { { cards::empty(&session) } }
             </div>
-            <div class="footer" hidden={is_empty}>
+            <div class="footer" hidden={is_empty || size.y < STRIP}>
                 <div class="card toolbar" role="toolbar" aria-label="View">
                     { icon_button("minus", "Zoom out", zoom(0.8)) }
                     <span class="zoom">{ format!("{:.0}%", scale * 100.0) }</span>
@@ -177,6 +178,22 @@ pub fn Canvas() -> Html {
             </div>
         </section>
     }
+}
+
+/// Where the steps go on a stage of this size. The margins are for the ports' labels and for the
+/// footer, which may take two lines.
+fn room(size: Point, has_write_order: bool) -> Rect {
+    let is_wide = size.x > 620.0;
+    let side = if is_wide { 36 } else { 14 };
+    let footer = match () {
+        () if size.y < STRIP => 14,
+        () if has_write_order && !is_wide => 90,
+        () => 52,
+    };
+    Rect::at(
+        Point::new(side, 14),
+        size - Point::new(2 * side, 14 + footer),
+    )
 }
 
 /// When the selection changes, a wire being aimed is dropped, and the keyboard follows if it was

@@ -1,6 +1,6 @@
 //! The bar along the top: the title, the run, and the menus.
 
-use rowplay_model::{Dialect, Edit, Pipeline, Place};
+use rowplay_model::{Dialect, Edit, Place};
 use web_sys::File;
 use yew::prelude::*;
 
@@ -110,11 +110,7 @@ fn dialect_menu(session: &Session) -> Html {
 }
 
 fn file_menu(session: &Session, picker: &NodeRef) -> Html {
-    let blank = session.handler(|session, _| {
-        let dialect = session.pipeline().dialect().key();
-        let text = format!("{}dialect = \"{dialect}\"\n", Pipeline::default());
-        session.apply(StorageAction::Open { text, step: None });
-    });
+    let blank = session.handler(|session, _| session.start_empty());
     html! {
         <Menu label="File">
             { menu_item("New pipeline", "", blank) }

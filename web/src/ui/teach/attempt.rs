@@ -71,6 +71,8 @@ fn AttemptPane(props: &Props) -> Html {
             progress.clone(),
             is_checking.setter(),
         );
+        // A fault often has just one cure, so there the solution's steps may be the learner's own.
+        let may_be_copied = *has_solution || exercise.editable().next().is_none();
         move |session: &Session, _| {
             let (session, teach_worker) = (session.clone(), teach_worker.clone());
             let (set, progress, busy) = (set.clone(), progress.clone(), busy.clone());
@@ -79,7 +81,8 @@ fn AttemptPane(props: &Props) -> Html {
                 let (attempt, uploads) = (session.pipeline(), &session.document().now.uploads);
                 match teach_worker.judge(&set, attempt, uploads).await {
                     Some(Ok(verdict)) => {
-                        let is_solved = verdict.passed() && !is_the_solution(&set, attempt);
+                        let is_copied = may_be_copied && is_the_solution(&set, attempt);
+                        let is_solved = verdict.passed() && !is_copied;
                         if let Some(progress) = progress.filter(|_| is_solved) {
                             progress.set(Fact::Done, 1);
                         }
@@ -135,6 +138,9 @@ fn AttemptPane(props: &Props) -> Html {
                     { verdict::view(&session, verdict, !Attempt::same_steps(attempt, session.pipeline())) }
                 }
             </div>
+            if way_back.is_none() && judged.is_some_and(|(_, verdict)| verdict.passed()) {
+                <button onclick={shows(&session, Dialog::Gallery)}>{ "What next" }{ icon("chevron-right") }</button>
+            }
             <div class="hints" aria-live="polite">
                 for (index, hint) in exercise.hints().take(shown).enumerate() {
                     <div class="hint" key={index} ref={if index + 1 == shown { hint_node.clone() } else { NodeRef::default() }}>

@@ -1,9 +1,9 @@
-//! The site's lessons and exercises, by topic and level.
+//! The site's lessons and exercises: its tracks, and the next thing to do in each.
 
 use std::{cell::Cell, rc::Rc};
 
 use rowplay_model::{Diagnostic, Pipeline};
-use rowplay_teach::{About, Attempt, Exercise, GalleryEntry, Level};
+use rowplay_teach::{About, Attempt, Exercise, Gallery, GalleryEntry, Lesson, Track, Unit};
 use yew::{platform::spawn_local, prelude::*};
 
 use super::{remark, verdict::mark};
@@ -13,30 +13,30 @@ use crate::{
         learning_record::{Fact, LearningRecord},
     },
     session::{Session, use_session},
-    sort,
-    state::{DocumentAction, Guide, StorageAction, TeachAction, ViewAction, WayBack},
-    ui::widgets::{Modal, Select},
+    state::{DocumentAction, StorageAction, TeachAction, ViewAction, WayBack},
+    ui::widgets::{Modal, icon},
 };
 
-type Listings = Option<Result<Vec<GalleryEntry>, Diagnostic>>;
+/// A track with more units shows only the one that the learner has come to.
+const MOST_UNFOLDED: usize = 8;
 
 /// `None` while the index is on its way.
 #[hook]
-pub fn use_listings() -> UseStateHandle<Listings> {
-    let listings = use_state(|| None);
-    let loaded = listings.setter();
+pub fn use_gallery() -> UseStateHandle<Option<Result<Gallery, Diagnostic>>> {
+    let index = use_state(|| None);
+    let loaded = index.setter();
     use_effect_with((), move |()| {
-        spawn_local(async move { loaded.set(Some(gallery::listings().await)) });
+        spawn_local(async move { loaded.set(Some(gallery::index().await)) });
     });
-    listings
+    index
 }
 
 #[component]
-pub fn Gallery() -> Html {
+pub fn GalleryDialog() -> Html {
     let session = use_session();
-    let listings = use_listings();
-    let wants_exercises = use_state(|| session.guide() == Some(Guide::Attempt));
-    let level = use_state(|| None);
+    let index = use_gallery();
+    let own = use_memo((), |()| record_in_hand(&session));
+    let chosen = use_state(|| None);
     let failure = use_state(|| None);
     // Only the last click counts, and none once the dialog has closed.
     let clicks = use_memo((), |()| Cell::new(0));
@@ -45,87 +45,113 @@ pub fn Gallery() -> Html {
         move || clicks.set(clicks.get() + 1)
     });
 
-    let all = listings.iter().flatten().flatten();
-    let shelf = |is_exercise: bool, name: &str| {
-        let all = all.clone().filter(|it| it.is_exercise() == is_exercise);
-        let done = all
-            .clone()
-            .filter(|it| LearningRecord::of_listing(it).has(Fact::Done));
-        let choose = wants_exercises.setter();
+    let tracks = index
+        .iter()
+        .flatten()
+        .next()
+        .map_or(&[][..], |it| &it.tracks);
+    let is_in_hand = |it: &&GalleryEntry| Some(LearningRecord::of_listing(it)) == *own;
+    let in_hand = tracks.iter().flat_map(Track::entries).find(is_in_hand);
+    let holds_it = |track: &Track| track.entries().any(|it| Some(it) == in_hand);
+    let is_under_way =
+        |it: &Track| it.entries().any(is_done) && it.entries().any(|it| !is_done(it));
+    let shown = chosen
+        .or_else(|| tracks.iter().position(holds_it))
+        .or_else(|| tracks.iter().position(is_under_way))
+        .unwrap_or(0);
+    let tab = |(number, track): (usize, &Track)| {
+        let choose = chosen.setter();
         html! {
-            <button aria-pressed={(*wants_exercises == is_exercise).to_string()}
-                data-autofocus={(*wants_exercises == is_exercise).then_some("")}
-                onclick={move |_| choose.set(is_exercise)}>
-                { name }{ " " }<small>{ format!("{} of {}", done.count(), all.count()) }</small>
+            <button aria-pressed={(number == shown).to_string()} onclick={move |_| choose.set(Some(number))}>
+                { &track.title }{ " " }{ score(&mut track.entries()) }
             </button>
         }
     };
-    let shown = all.clone().filter(|it| {
-        it.is_exercise() == *wants_exercises && level.is_none_or(|level| it.about.level == level)
-    });
-    let mut topics: Vec<&str> = Vec::new();
-    for listing in shown.clone() {
-        if !topics.contains(&&*listing.about.topic) {
-            topics.push(&listing.about.topic);
-        }
-    }
-    let card = |listing: &GalleryEntry| {
-        let (chosen, clicks, failure) = (listing.clone(), clicks.clone(), failure.setter());
-        let onclick = session.handler(move |session: &Session, _| {
+    let on_open = session.handler({
+        let failure = failure.setter();
+        move |session: &Session, entry| {
             spawn_local(open(
                 session.clone(),
-                chosen.clone(),
+                entry,
                 clicks.clone(),
                 failure.clone(),
             ));
-        });
-        let done = if listing.is_exercise() {
-            "Solved"
-        } else {
-            "Done"
-        };
-        html! {
-            <Card key={&*listing.path} title={listing.title.clone()} about={listing.about.clone()}
-                progress={LearningRecord::of_listing(listing)} {done} {onclick} />
         }
-    };
-    let topic = |topic: &&str| {
-        let mut listings: Vec<_> = shown
-            .clone()
-            .filter(|it| it.about.topic == *topic)
-            .collect();
-        sort::by_key(&mut listings, |it| it.about.level);
-        html! {
-            <section>
-                <h3 class="label">{ if topic.is_empty() { "Examples" } else { topic } }</h3>
-                <ul class="listings">{ for listings.into_iter().map(card) }</ul>
-            </section>
-        }
-    };
-    let options = Vec::from(Level::ALL.map(|it| (it.key().to_owned(), it.title().to_owned())));
-    let on_change = level
-        .setter()
-        .to_callback()
-        .reform(|key: String| Level::parse(&key));
+    });
     let error = failure
         .as_ref()
-        .or(listings.as_ref().and_then(|it| it.as_ref().err()));
+        .or(index.as_ref().and_then(|it| it.as_ref().err()));
     html! {
         <Modal title="Learn" on_close={session.does(ViewAction::ShowDialog(None))}>
-            <div class="shelves">
-                { shelf(false, "Lessons") }
-                { shelf(true, "Exercises") }
-                <Select label="Level" blank="Every level" value={level.map_or("", Level::key)} {options} {on_change} />
-            </div>
+            <div class="shelves" role="group" aria-label="Tracks">{ for tracks.iter().enumerate().map(tab) }</div>
             if let Some(error) = error { { remark(&session, error) } }
-            <div class="gallery" key={wants_exercises.to_string()} aria-busy={listings.is_none().to_string()}>
-                { for topics.iter().map(topic) }
-                if topics.is_empty() && matches!(*listings, Some(Ok(_))) {
-                    <p class="soft">{ "There is nothing at this level." }</p>
-                }
+            <div class="gallery" key={shown} aria-busy={index.is_none().to_string()}>
+                if let Some(track) = tracks.get(shown) { { path(track, in_hand, &on_open) } }
             </div>
             <p class="soft">{ "To make your own from any pipeline, see Teach in the File menu." }</p>
         </Modal>
+    }
+}
+
+/// That of the exercise on show, or of its lesson if the tour has been begun.
+fn record_in_hand(session: &Session) -> Option<LearningRecord> {
+    if let Some(Ok(set)) = session.exercise() {
+        return Exercise::of(&set).map(LearningRecord::of_exercise);
+    }
+    let about = Lesson::of(session.pipeline())?.about();
+    Some(LearningRecord::of_lesson(
+        session.document().title(),
+        &about,
+    ))
+    .filter(|it| it.has(Fact::Begun))
+}
+
+fn is_done(entry: &GalleryEntry) -> bool {
+    LearningRecord::of_listing(entry).has(Fact::Done)
+}
+
+fn score(entries: &mut dyn Iterator<Item = &GalleryEntry>) -> Html {
+    let count = |(done, all), it| (done + usize::from(is_done(it)), all + 1);
+    let (done, all): (usize, usize) = entries.fold((0, 0), count);
+    html! { <small>if done == all { { mark(true) } }{ format!("{done} of {all}") }</small> }
+}
+
+/// A track's units, under the next thing to do in it.
+fn path(track: &Track, in_hand: Option<&GalleryEntry>, on_open: &Callback<GalleryEntry>) -> Html {
+    let next = track.next(in_hand, &is_done);
+    let opens = |entry: &GalleryEntry| {
+        let entry = entry.clone();
+        on_open.reform(move |_: MouseEvent| entry.clone())
+    };
+    let card = |it: &GalleryEntry| {
+        html! {
+            <Card title={it.title.clone()} about={it.about.clone()} is_lesson={!it.is_exercise()}
+                progress={LearningRecord::of_listing(it)} onclick={opens(it)} />
+        }
+    };
+    let unit = |unit: &Unit| {
+        let has_next = unit.entries.iter().any(|it| Some(it) == next);
+        html! {
+            <details open={has_next || track.units.len() <= MOST_UNFOLDED}>
+                <summary>
+                    { icon("chevron-right") }
+                    <b>{ if unit.title.is_empty() { "Examples" } else { &unit.title } }</b>
+                    { " " }{ score(&mut unit.entries.iter()) }
+                </summary>
+                <ul class="listings">{ for unit.entries.iter().map(card) }</ul>
+            </details>
+        }
+    };
+    html! {
+        <>
+            <div class="onward">
+                <p class="soft">{ &track.summary }</p>
+                if let Some(next) = next {
+                    <button class="primary" onclick={opens(next)}>{ format!("Next: {}", next.title) }</button>
+                }
+            </div>
+            { for track.units.iter().map(unit) }
+        </>
     }
 }
 
@@ -189,22 +215,28 @@ pub struct CardProps {
     pub title: String,
     pub about: About,
     pub progress: LearningRecord,
-    /// The word for having finished it.
-    pub done: &'static str,
+    #[prop_or_default]
+    pub is_lesson: bool,
     pub onclick: Callback<MouseEvent>,
 }
 
 #[component]
 pub fn Card(props: &CardProps) -> Html {
+    let (symbol, kind, done) = match props.is_lesson {
+        true => ("book-open", "Lesson", "Done"),
+        false => ("graduation-cap", "Exercise", "Solved"),
+    };
     html! {
         <li>
             <button class="listing" onclick={&props.onclick}>
                 <b>{ &props.title }</b>{ " " }
                 <span class="soft">{ &props.about.summary }</span>{ " " }
                 <small>
-                    <span class={classes!("level", props.about.level.key())}>{ props.about.level.title() }</span>{ " " }
+                    <span class={classes!("kind", props.is_lesson.then_some("lesson"))}>
+                        { icon(symbol) }{ format!("{kind} · {}", props.about.level.title()) }
+                    </span>{ " " }
                     if props.progress.has(Fact::Done) {
-                        <span class="done">{ mark(true) }{ props.done }</span>
+                        <span class="done">{ mark(true) }{ done }</span>
                     } else if props.progress.has(Fact::Begun) {
                         <span>{ "Begun" }</span>
                     }

@@ -34,7 +34,7 @@ use crate::{
 #[component]
 pub fn Dialogs() -> Html {
     match use_session().view.dialog {
-        Some(Dialog::Gallery) => html! { <gallery::Gallery /> },
+        Some(Dialog::Gallery) => html! { <gallery::GalleryDialog /> },
         Some(Dialog::Exercise) => html! { <exercise_editor::ExerciseEditor /> },
         Some(Dialog::Set) => html! { <set_editor::SetEditor /> },
         Some(Dialog::Class) => html! { <class::Class /> },

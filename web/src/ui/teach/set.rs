@@ -46,7 +46,7 @@ pub fn SetGuide() -> Html {
             exercise.title().to_owned(),
             LearningRecord::of_exercise(exercise),
         );
-        html! { <Card {title} about={exercise.about()} {progress} done="Solved" {onclick} /> }
+        html! { <Card {title} about={exercise.about()} {progress} {onclick} /> }
     };
     let readable = exercises.iter().flatten().filter_map(Exercise::of);
     let solved = readable

@@ -1,10 +1,10 @@
 //! The dialog that puts several exercises into one pipeline file, and so into one link.
 
 use rowplay_model::{Diagnostic, Pipeline};
-use rowplay_teach::{Exercise, ExerciseSet, GalleryEntry};
+use rowplay_teach::{Exercise, ExerciseSet, GalleryEntry, Unit};
 use yew::{platform::spawn_local, prelude::*};
 
-use super::{fields, gallery::use_listings, remark};
+use super::{fields, gallery::use_gallery, remark};
 use crate::{
     browser::gallery,
     session::use_session,
@@ -21,7 +21,7 @@ enum Pick {
 #[component]
 pub fn SetEditor() -> Html {
     let session = use_session();
-    let (listings, own) = (use_listings(), use_state(Vec::new));
+    let (listings, own) = (use_gallery(), use_state(Vec::new));
     let title = use_state(|| String::from("Exercises"));
     let picks = use_state(Vec::<Pick>::new);
     let failure = use_state(|| None);
@@ -43,16 +43,16 @@ pub fn SetEditor() -> Html {
         });
         fields::tick(&title, is_picked, Some(toggle))
     };
-    let group = |name: &'static str, picks: Vec<Pick>| {
+    let group = |name: &str, picks: Vec<Pick>| {
         let is_empty = picks.is_empty();
-        let ticks = html! { <div class="picks" role="group" aria-label={name}>{ for picks.into_iter().map(&tick) }</div> };
+        let ticks = html! { <div class="picks" role="group" aria-label={name.to_owned()}>{ for picks.into_iter().map(&tick) }</div> };
         html! { if !is_empty { { fields::field(name, "", ticks) } } }
     };
-    let listed = listings
-        .iter()
-        .flatten()
-        .flatten()
-        .filter(|it| it.is_exercise());
+    let tracks = listings.iter().flatten().flat_map(|it| &it.tracks);
+    let unit = |unit: &Unit| {
+        let exercises = unit.entries.iter().filter(|it| it.is_exercise());
+        group(&unit.title, exercises.cloned().map(Pick::Listed).collect())
+    };
     let make = {
         let (session, title, picks, failure) = (
             session.clone(),
@@ -84,7 +84,7 @@ pub fn SetEditor() -> Html {
             <div class="set-maker">
                 { fields::line("Title of the set", &title, title.setter().to_callback()) }
                 { group("Your exercises", own.iter().cloned().map(Box::new).map(Pick::Own).collect()) }
-                { group("From the gallery", listed.cloned().map(Pick::Listed).collect()) }
+                { for tracks.flat_map(|it| &it.units).map(unit) }
             </div>
             <div class="dialog-end">
                 <div role="alert">if let Some(error) = error { { remark(&session, error) } }</div>

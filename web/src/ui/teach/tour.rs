@@ -43,7 +43,7 @@ pub fn Tour() -> Html {
     let (label, onward) = match index + 1 {
         next if next < count => ("Next", visit(next)),
         _ if is_editing => ("Share", shows(&session, Dialog::Share)),
-        _ => ("More lessons", finish),
+        _ => ("What next", finish),
     };
     let buttons = html! {
         <>

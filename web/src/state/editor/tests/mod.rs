@@ -281,7 +281,7 @@ fn text_that_is_not_toml_is_kept_beside_the_last_good_pipeline() {
 
 #[test]
 fn the_first_view_opens_on_a_step_and_not_on_its_tour() {
-    let editor = editor([first_view().into()]);
+    let editor = editor([StorageAction::OpenFirstView.into()]);
     assert!(editor.selected_step().is_some());
     assert!(editor.has_tour() && editor.guide().is_none());
 }

@@ -66,7 +66,7 @@ fn a_tab_replaces_only_what_it_has_seen() {
 fn looking_at_an_example_does_not_make_it_the_users() {
     let look = ViewAction::Select(Selection::Step("EMP".into())).into();
     let mut editor = after([
-        first_view().into(),
+        StorageAction::OpenFirstView.into(),
         look,
         ResultsAction::Run.into(),
         DocumentAction::Undo.into(),
@@ -80,7 +80,7 @@ fn looking_at_an_example_does_not_make_it_the_users() {
 fn reopening_keeps_the_history_unless_another_tab_has_moved_on() {
     let mut editor = after([stored("r1", "A"), typing("title = 'B'")]);
     save(&mut editor, claim("k", "r2"), None);
-    editor.apply(first_view());
+    editor.apply(StorageAction::OpenFirstView);
     editor.apply(stored("r2", "B"));
     assert!(editor.document().can_undo());
     editor.apply(stored("r3", "C"));
