@@ -79,11 +79,7 @@ test("expected rows follow the teacher's data, and a new title changes no mark",
 test("giving out a solved exercise holds no answer, and handing in does", async ({
   app,
 }) => {
-  await app.button("Learn").click();
-  await dialog(app)
-    .getByRole("button", { name: /^Exercises/ })
-    .click();
-  await card(dialog(app), "Above the department's average").click();
+  await (await app.listing("Above the department's average")).click();
   await app.button("Show the solution").click();
   await app.button("Put it on the canvas").click();
   await app.step("Averages").click();
@@ -133,12 +129,8 @@ test("progress that is stored under an exercise's title is kept", async ({
   await app.page.evaluate((key) => localStorage.setItem(key, "1"), key);
   for (const _ of ["first", "again"]) {
     await app.page.reload();
-    await app.button("Learn").click();
-    await dialog(app)
-      .getByRole("button", { name: /^Exercises/ })
-      .click();
     await expect(
-      card(dialog(app), "Above the department's average"),
+      await app.listing("Above the department's average"),
     ).toContainText("Solved");
   }
 });

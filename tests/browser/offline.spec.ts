@@ -2,6 +2,7 @@ import { expect } from "./support/fixtures.ts";
 import { NOTE, release, test } from "./support/host.ts";
 import type { Rowplay } from "./support/rowplay.ts";
 
+const GALLERY = /\b(gallery\.toml|lessons\/|scenarios\/|exercises\/)/;
 const ALLOW = { serviceWorkers: "allow" } as const;
 
 /** Waits until the latest service worker is in charge, and has cached just these releases. */
@@ -25,6 +26,25 @@ async function expectCached(
     .toEqual(releases.map((n) => `release-${n}`));
 }
 
+/** The addresses in the newest cache. */
+function kept(app: Rowplay): Promise<string[]> {
+  return app.page.evaluate(async () => {
+    const cache = await caches.open((await caches.keys()).at(-1)!);
+    return (await cache.keys()).map(({ url }) => url);
+  });
+}
+
+/** Uses the gallery, and waits until all of it is cached. */
+async function keepGallery(app: Rowplay): Promise<void> {
+  const count = [...release(1).keys()].filter((it) => GALLERY.test(it)).length;
+  await fetched(app, "gallery.toml");
+  await expect
+    .poll(async () => (await kept(app)).filter((it) => GALLERY.test(it)), {
+      timeout: 60_000,
+    })
+    .toHaveLength(count);
+}
+
 async function reloadInto(app: Rowplay, n: number): Promise<void> {
   await app.page.reload();
   await app.ran();
@@ -46,6 +66,8 @@ test("after one visit the site works offline, links and uploads included", async
   const app = await visit(`${host.address}a/b/`, ALLOW);
   await app.ran();
   await expectCached(app, 1);
+  expect((await kept(app)).filter((it) => GALLERY.test(it))).toEqual([]);
+  await keepGallery(app);
   await app.upload("mine.csv", "Name,Pay\nAda,1\n");
   await app.expectRows("Name", "Ada");
   await app.saved();
@@ -105,6 +127,7 @@ test("a new release is picked up, while an old tab keeps its own files", async (
   const old = await visit(host.address, ALLOW);
   await old.ran();
   await expectCached(old, 1);
+  await keepGallery(old);
 
   host.publish("", release(2));
   const fresh = await old.newTab(host.address);

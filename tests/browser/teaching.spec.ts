@@ -66,10 +66,9 @@ async function expectAccessible(app: Rowplay): Promise<void> {
 test("a tour selects steps and cells, and a try is applied and put back", async ({
   app,
 }) => {
-  await app.button("Learn").click();
-  await expect(card(dialog(app), "Sorting")).toBeVisible();
+  const lesson = await app.listing("Join EMP and DEPT without a Joiner");
   await expectAccessible(app);
-  await card(dialog(app), "Join EMP and DEPT without a Joiner").click();
+  await lesson.click();
   await expect(guide(app)).toContainText("Stack the two tables");
   await expect(app.field("Step name")).toHaveValue("Union");
   await app.button("Next").click();
@@ -107,23 +106,14 @@ test("a tour selects steps and cells, and a try is applied and put back", async 
     .getByRole("button", { name: /^Stop \d+:/ })
     .last()
     .click();
-  await app.button("More lessons").click();
-  const lesson = card(dialog(app), "Join EMP and DEPT without a Joiner");
+  await app.button("What next").click();
   await expect(lesson).toContainText("Done");
-  await dialog(app).getByLabel("Level").selectOption("Beginner");
-  await expect(lesson).toHaveCount(0);
-  await expect(card(dialog(app), "Sorting")).toBeVisible();
 });
 
 test("a gallery exercise has hints, bans, an undoable solution and kept progress", async ({
   app,
 }) => {
-  const title = "Number the rows without a Sequence";
-  const open = async () => {
-    await app.button("Learn").click();
-    await dialog(app).getByRole("button", { name: "Exercises" }).click();
-    return card(dialog(app), title);
-  };
+  const open = () => app.listing("Number the rows without a Sequence");
   await (await open()).click();
   await expect(
     guide(app).getByRole("group", { name: "Expected in Numbered" }),

@@ -89,13 +89,27 @@ export class Rowplay {
     await this.page.getByRole("menu").getByText(item, { exact: true }).click();
   }
 
+  /** Opens the gallery, and brings the card with this title into sight, whatever its track. */
+  async listing(title: string): Promise<Locator> {
+    await this.button("Learn").click();
+    const dialog = this.page.getByRole("dialog");
+    const has = this.page.getByText(title, { exact: true });
+    const card = dialog.locator(".listing", { has });
+    const tracks = dialog.getByRole("group", { name: "Tracks" }).locator("> *");
+    await expect(tracks.first()).toBeVisible();
+    for (const track of await tracks.all()) {
+      if (await card.count()) break;
+      await track.click();
+      await expect(track).toHaveAttribute("aria-pressed", "true");
+    }
+    if (await card.isHidden())
+      await dialog.locator("details", { has }).locator("summary").click();
+    return card;
+  }
+
   /** Opens a lesson's pipeline from the gallery, on this step and without its tour. */
   async lesson(title: string, step: string): Promise<void> {
-    await this.button("Learn").click();
-    await this.page
-      .getByRole("dialog")
-      .getByText(title, { exact: true })
-      .click();
+    await (await this.listing(title)).click();
     await this.ran();
     await this.button("End the tour").click();
     await this.step(step).click();
