@@ -144,7 +144,7 @@ test("on a phone, the welcome leaves the pipeline in view, and buttons leave the
   expect((await box(welcome(app))).height).toBeLessThan(
     (await box(app.canvas)).height / 3,
   );
-  await expectInside(app.step("Carry"), app.canvas.locator(".stage"));
+  await expectWhole(app);
   await app.button("Settings").click();
   const port = app.form.locator(".item").first();
   const tools = await box(port.locator(".tools"));

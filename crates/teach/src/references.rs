@@ -25,6 +25,11 @@ pub fn references(pipeline: &Pipeline) -> References {
     let solution = pipeline.items(Exercise::place().join("solution").join("tasks"));
     all.task_options
         .extend(solution.map(|task| (task.join("name"), task)));
+    // These are only names, with no options to go with them.
+    for name in pipeline.items(Exercise::place().join("editable")) {
+        all.spare_options.push((name.clone(), name.clone()));
+        all.task_options.push((name.clone(), name));
+    }
     let second = Exercise::place().join("second").join("files");
     let files = pipeline.entries(&second).iter();
     all.stand_ins

@@ -260,8 +260,10 @@ fn an_editable_step_may_be_changed_or_removed_but_not_for_a_forbidden_one() {
 }
 
 #[test]
-fn an_exercise_that_is_made_again_keeps_its_faults() {
+fn an_exercise_that_is_renamed_in_and_made_again_keeps_its_faults() {
     let set = faulty_exercise();
+    let renamed = rowplay_teach::rename_step(&set, "Work", "Keep");
+    let set = set.edited(renamed).unwrap();
     let exercise = Exercise::of(&set).unwrap();
     let solved = exercise.solution().unwrap().applied().unwrap();
     let again = make(&solved, &ExerciseChoices::of(exercise)).unwrap();

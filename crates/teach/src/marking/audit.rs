@@ -142,6 +142,7 @@ pub(super) async fn audit_exercise(
         return Err(start.faults());
     }
     let mut faults = Vec::from_iter(weak_second_set(it));
+    faults.extend(unknown_editable(it));
     if start.passed() {
         let error = Diagnostic::error("the given steps pass the checks already");
         faults.push(error.hint("give fewer steps, so that there is something to solve"));
@@ -196,6 +197,15 @@ fn sets(verdict: &Verdict) -> &'static str {
         1 => "its one data set",
         _ => "both data sets",
     }
+}
+
+fn unknown_editable(exercise: Exercise) -> Option<Diagnostic> {
+    let given = exercise.pipeline;
+    let steps = given.steps().map(|it| it.name());
+    let known = Vec::from_iter(steps.chain(given.tasks().map(|it| it.name())));
+    let mut listed = Options::at(given, Exercise::place().join("editable")).items();
+    let unknown = listed.find(|name| !known.iter().any(|it| names::same(it, name.text())))?;
+    Some(unknown.unknown("given step or task", known.iter().copied()))
 }
 
 /// A second data set that a typed-in answer would pass too.

@@ -96,14 +96,6 @@ fn validate_exercise(top: &Options, exercise: &Options, errors: &mut Vec<Diagnos
     });
     errors.extend(unknown.map(|ban| ban.unknown("kind of step", kinds_of_step())));
 
-    let parts = top.get("steps").items().chain(top.get("tasks").items());
-    let given = Vec::from_iter(parts.map(|it| it.get("name").text()));
-    for name in exercise.get("editable").items() {
-        if !given.iter().any(|it| names::same(it, name.text())) {
-            errors.push(name.unknown("given step or task", given.iter().copied()));
-        }
-    }
-
     let second = exercise.get("second");
     let files = field(
         "files",
