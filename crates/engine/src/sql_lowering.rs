@@ -1,7 +1,7 @@
 //! What the engine needs to export SQL. It stands apart from [`Database`], and is handed to
 //! [`Playground::lower`](crate::Playground::lower), so that a host which only runs SQL has none of it.
 
-use rowplay_plan::{Counters, Expr, Query, Source, Statement, TableRules};
+use rowplay_plan::{Counters, Expr, Fallible, Query, Source, Statement, TableRules};
 
 use crate::{
     Result,
@@ -33,6 +33,16 @@ pub struct LoweredScript {
 pub trait SqlLowering {
     /// A table's definition. A view has none.
     fn rules(&self, scope: SqlScope, table: &str) -> Result<TableRules>;
+
+    /// A value as a step's write stores it in a column of a table, with that write's messages. If it
+    /// `is_sought`, it is a key to look for there, and is never rounded.
+    fn fitted(
+        &self,
+        scope: SqlScope,
+        column: (&str, usize),
+        value: Expr,
+        is_sought: bool,
+    ) -> Result<Fallible>;
 
     /// As [`Database::read_table`], of a table or a view.
     fn table(&self, scope: SqlScope, table: &str) -> Result<Query>;

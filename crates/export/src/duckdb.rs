@@ -69,7 +69,7 @@ fn print_statement(statement: &Statement, printer: &mut Printer) -> Result<Strin
             format!("SET VARIABLE {} = {value}", printer.dialect.name(name))
         }
         Statement::Create(table) => printer.create(table),
-        Statement::Drop(table) => format!("DROP TABLE {}", printer.table_name(table)),
+        Statement::Drop(table) => format!("DROP TABLE IF EXISTS {}", printer.table_name(table)),
         Statement::View(view, query) => {
             let (name, query) = (printer.table_name(view), printer.whole_query(query, false)?);
             format!("CREATE OR REPLACE VIEW {name} AS\n{query}")

@@ -66,6 +66,8 @@ pub struct Table {
     /// The columns that are `NOT NULL`.
     pub required: Vec<usize>,
     pub primary_key: Vec<usize>,
+    /// Whether a table of its name that is there before the script starts is used as it is.
+    pub may_exist: bool,
 }
 
 #[derive(Clone, Debug)]

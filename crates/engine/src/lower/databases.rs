@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rowplay_model::names;
+use rowplay_model::{Place, names};
 use rowplay_plan::{Expr, Query, Read, Relation, Select, Source, Statement, TableName, TableRules};
 use rowplay_table::{Field, Table, Type, Value};
 
@@ -66,6 +66,26 @@ impl Lowering<'_> {
         }
         let (rules, filling) = self.filling(sample, name, version, table)?;
         Ok([vec![Statement::Create(rules.table)], filling].concat())
+    }
+
+    /// A step adds to a table that it would create if that is there, so the sample starts without.
+    pub fn drop_created_tables(&mut self) {
+        let mut created = Vec::new();
+        for statement in self.script.statements() {
+            if let Statement::Create(table) = statement
+                && let (Relation::Table(name), true) = (&table.source.relation, table.may_exist)
+                && !created.contains(name)
+            {
+                created.push(name.clone());
+            }
+        }
+        let place = Place::top().join("databases");
+        let block = self.script.blocks.iter_mut().find(|it| it.place == place);
+        if let Some(block) = block.filter(|_| !created.is_empty()) {
+            block.title = "The sample has none of the tables that steps create".into();
+            block.note = "Delete this part to work on your own tables: it drops these.".into();
+            block.statements = created.into_iter().map(Statement::Drop).collect();
+        }
     }
 
     /// Fills again the tables whose files a later run replaces.

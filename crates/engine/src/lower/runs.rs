@@ -38,6 +38,7 @@ impl Lowering<'_> {
             checks::lower(pipeline, outcome, run + 1 == runs.len(), &mut self.script);
         }
         self.drop_unread_parameters(&starts);
+        self.drop_created_tables();
         let errors = last.report.diagnostics.iter().filter(|it| it.is_error());
         let errors = errors.filter(|_| last.log.has_stopped).cloned();
         let (all, mut seen) = (
@@ -70,6 +71,9 @@ impl Lowering<'_> {
                 0 => self.setup(world, name, version),
                 _ => self.reload(world, name, version),
             }
+        }
+        if settings.run == 0 {
+            self.add(&Place::top().join("databases"), "", "", Vec::new());
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
-use rowplay_plan::{Expr, Query, Relation, Source, TableName, TableRules, Writer};
+use rowplay_plan::{Expr, Fallible, Query, Relation, Source, TableName, TableRules, Writer};
 use rowplay_table::{Decimal, Field, Schema, Type};
 
 use super::LoweredWorld;
@@ -112,7 +112,22 @@ impl<'a> LoweredDatabase<'a> {
         self.in_scope(parameters, |scope| self.world.sql.script(scope, sql))
     }
 
-    pub fn writer(&self, rules: &'a TableRules) -> Writer<'a> {
+    /// See [`SqlLowering::fitted`](crate::sql_lowering::SqlLowering::fitted).
+    pub fn fitted(
+        &self,
+        table: &str,
+        column: usize,
+        value: Expr,
+        is_sought: bool,
+    ) -> Result<Fallible> {
+        self.in_scope(&[], |scope| {
+            self.world
+                .sql
+                .fitted(scope, (table, column), value, is_sought)
+        })
+    }
+
+    pub fn writer<'w>(&'w self, rules: &'w TableRules) -> Writer<'w> {
         Writer::new(rules, self.world.counters)
     }
 }

@@ -3,7 +3,7 @@ use std::rc::Rc;
 use rowplay_ops::order;
 
 use super::{
-    common::target,
+    common::{lowering, target},
     lookup::{
         Finder, Rules, Stream,
         options::{self, Checked},
@@ -258,4 +258,19 @@ impl Explain for TableLookup {
     }
 }
 
-impl Lower for TableLookup {}
+impl Lower for TableLookup {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        let mut rows = match lower.database()?.rows(&self.table)? {
+            plan::Query::Select(all) if all.from.iter().any(|it| *all == plan::Select::all(it)) => {
+                all.from.expect("it has been looked at")
+            }
+            rows => plan::Source::stage("view_rows", rows),
+        };
+        if !self.order.is_empty() {
+            let sorted = plan::Select::all(&rows).sorted(lowering::sort_keys(&rows, &self.order)?);
+            rows = plan::Source::stage("sorted", sorted);
+        }
+        let rows = rows.aliased(&lowering::alias(&self.rules.reference, &lower.input()));
+        self.stream.lower(&self.rules, &rows, lower)
+    }
+}

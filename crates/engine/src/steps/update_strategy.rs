@@ -25,6 +25,10 @@ impl Mark {
         (Mark::Reject, "reject"),
     ];
 
+    pub fn word(self) -> &'static str {
+        Mark::ALL[self as usize].1
+    }
+
     /// From its number or its word.
     pub fn read(value: &Value) -> Result<Mark, String> {
         let is_it = |(mark, word): &(Mark, &str)| match value.as_text() {

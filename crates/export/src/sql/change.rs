@@ -39,7 +39,11 @@ impl Printer {
             );
         }
         let (name, lines) = (self.target(&table.source), bracketed(&lines.join(",\n")));
-        code + &format!("CREATE OR REPLACE TABLE {name} {lines}")
+        let words = match table.may_exist {
+            true => "CREATE TABLE IF NOT EXISTS",
+            false => "CREATE OR REPLACE TABLE",
+        };
+        code + &format!("{words} {name} {lines}")
     }
 
     pub fn insert(&mut self, table: &Source, query: &Query) -> Result<String> {

@@ -4,7 +4,7 @@ use rowplay_model::names;
 use rowplay_ops::collation::Collation;
 use rowplay_table::Type;
 
-use super::{Result, name_of};
+use super::Result;
 use crate::{
     Aggregate, Aggregator, Comparison, Expr, ForeignKey, JoinKind, Reaction, Select, Source,
     Statement, TableRules, UniqueKey,
@@ -101,7 +101,7 @@ impl ForeignKey {
 
     /// For a change to which it reacts in this way.
     pub(super) fn verification_after(&self, reaction: Reaction) -> Result<Statement> {
-        let (own, other) = (name_of(&self.child), name_of(&self.parent));
+        let (own, other) = (self.child.table_name(), self.parent.table_name());
         if reaction != Reaction::Refuse {
             return Err(format!(
                 "a foreign key carries a change of {other} on to {own}; change {own} first, and let the key refuse"

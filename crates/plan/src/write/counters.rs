@@ -44,8 +44,7 @@ impl Counters {
     }
 
     /// The identity of the new row that has this number, from 1.
-    pub fn nth(&self, rules: &TableRules, number: Expr) -> Result<Expr> {
-        let identity = rules.identity.ok_or("the table has no identity")?;
+    pub(super) fn nth(&self, rules: &TableRules, identity: Identity, number: Expr) -> Result<Expr> {
         if self.0.borrow().get(&name(rules)) == Some(&Counter::Behind) {
             let table = rules.name();
             return Err(format!(
@@ -63,10 +62,13 @@ impl Counters {
 
     /// For a change that may remove the highest value.
     pub(super) fn remember(&self, rules: &TableRules) -> Option<Statement> {
-        let last = self.last(rules, rules.identity?);
+        Some(self.set(rules, self.last(rules, rules.identity?)))
+    }
+
+    pub(super) fn set(&self, rules: &TableRules, last: Expr) -> Statement {
         let mut all = self.0.borrow_mut();
         all.entry(name(rules)).or_insert(Counter::Remembered);
-        Some(Statement::Set(name(rules), last))
+        Statement::Set(name(rules), last)
     }
 
     /// For a table that is emptied, or made anew.

@@ -4,6 +4,7 @@ mod constraints;
 mod counters;
 
 pub use counters::Counters;
+use rowplay_table::Type;
 
 use crate::{Expr, Node, Query, Reaction, Relation, Select, Source, Statement, TableRules, Update};
 
@@ -59,13 +60,28 @@ impl<'a> Writer<'a> {
                 Some((_, value)) if value.is_null() => Expr::null(ty),
                 Some((_, value)) => value.clone(),
                 None if rules.identity.is_some_and(|it| it.column == at) => {
-                    self.counters.nth(rules, number.clone())?.cast(ty)
+                    self.nth_identity(number.clone())?
                 }
                 None => column.default.clone()?,
             });
         }
         rules.compute(&mut row);
         Ok(row)
+    }
+
+    /// The identity of the new row that has this number, from 1.
+    pub fn nth_identity(&self, number: Expr) -> Result<Expr> {
+        let identity = self.rules.identity.ok_or("the table has no identity")?;
+        let ty = self.rules.source().schema[identity.column].ty;
+        Ok(self.counters.nth(self.rules, identity, number)?.cast(ty))
+    }
+
+    /// Has later identities follow this one, unless it is NULL, though no row may keep it.
+    pub fn pass_identity(&self, last: Expr) -> Result<Statement> {
+        let last = last
+            .cast(Type::Integer)
+            .or_else(self.nth_identity(Expr::integer(0))?.cast(Type::Integer));
+        Ok(self.counters.set(self.rules, last))
     }
 
     pub fn update(&self, mut update: Update) -> Result<Vec<Statement>> {
@@ -147,7 +163,7 @@ impl TableRules {
 
     /// As its database knows it.
     pub fn name(&self) -> &str {
-        name_of(self.source())
+        self.source().table_name()
     }
 
     /// One of its expressions, for a row with these values.
@@ -178,9 +194,12 @@ impl TableRules {
     }
 }
 
-fn name_of(table: &Source) -> &str {
-    match &table.relation {
-        Relation::Table(table) => &table.name,
-        _ => &table.alias,
+impl Source {
+    /// As its database knows it, if it is a table.
+    pub fn table_name(&self) -> &str {
+        match &self.relation {
+            Relation::Table(table) => &table.name,
+            _ => &self.alias,
+        }
     }
 }

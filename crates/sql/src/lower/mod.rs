@@ -1,7 +1,7 @@
 //! Lowers SQL to the [plan](rowplay_plan) that is exported.
 
 use rowplay_engine::sql_lowering::{LoweredScript, SqlLowering, SqlScope};
-use rowplay_plan::{Query, TableRules};
+use rowplay_plan::{Expr, Fallible, Query, TableRules};
 
 use crate::Result;
 
@@ -12,6 +12,10 @@ const NOT_YET: &str = "its SQL has no lowering";
 
 impl SqlLowering for Lowering {
     fn rules(&self, _: SqlScope, _: &str) -> Result<TableRules> {
+        Err(NOT_YET.into())
+    }
+
+    fn fitted(&self, _: SqlScope, _: (&str, usize), _: Expr, _: bool) -> Result<Fallible> {
         Err(NOT_YET.into())
     }
 

@@ -13,4 +13,6 @@ pub mod merging;
 pub mod pairing;
 pub mod sorted_input;
 pub mod stacking;
+pub mod stored;
 pub mod target;
+pub mod worksheet;

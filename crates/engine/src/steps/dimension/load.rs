@@ -26,6 +26,8 @@ pub struct Notes {
     pub stored: Vec<Column>,
     /// As a lookup left it, for tracing the versions that it found.
     pub database: Option<Rc<dyn Database>>,
+    /// See [`Plan::goes_back`].
+    pub goes_back: bool,
 }
 
 pub struct Load<'a> {
@@ -67,6 +69,7 @@ impl<'a> Load<'a> {
                 stored: vec![empty.clone(); stored_columns.len()],
                 surrogates: empty,
                 database: None,
+                goes_back: false,
             },
             stored_columns,
         })
@@ -108,6 +111,7 @@ impl<'a> Load<'a> {
         let made = plan.versions.len() - matches.found.len();
         self.highest = self.highest.saturating_add(made as i64);
         (self.passed, self.changed) = (passed, self.changed + changed);
+        self.notes.goes_back |= plan.goes_back;
         self.notes.add(plan.outcomes, &surrogates, stored)?;
         Ok(faults)
     }

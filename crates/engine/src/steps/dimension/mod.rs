@@ -4,6 +4,7 @@
 mod explain;
 mod layout;
 mod load;
+mod lower;
 mod plan;
 mod versions;
 mod write;
@@ -275,5 +276,3 @@ impl Explain for Dimension {
         Playback::of_input_row(executed, number)
     }
 }
-
-impl Lower for Dimension {}

@@ -105,6 +105,9 @@ pub struct Plan {
     pub outcomes: Vec<Outcome>,
     /// Whether a row overwrote what an earlier row had overwritten with.
     pub overwrites_twice: bool,
+    /// Whether a row was dated just before a version that an earlier row had begun, or changed a
+    /// member whose version one had moved back. No export follows that.
+    pub goes_back: bool,
 }
 
 impl Arrivals {
@@ -144,6 +147,7 @@ impl Plan {
                 versions,
                 outcomes: vec![Outcome::failed(Fault::Null); order.len()],
                 overwrites_twice: false,
+                goes_back: false,
             },
         };
         in_batches(matches.key_count, |batch| {
@@ -185,6 +189,9 @@ struct Member {
     highest_number: i64,
     /// The row whose values every version now has in the columns to overwrite.
     overwritten_by: Option<u32>,
+    /// The latest start that a row has given a version, and whether one has moved a start back.
+    last_start: Moment,
+    is_backdated: bool,
 }
 
 impl Member {
@@ -323,6 +330,7 @@ impl Planner<'_> {
             let version = Version::new(layout.first_from.or(as_of), layout.open_to, own);
             let id = self.make(version);
             member.add(id, &version);
+            member.last_start = version.from;
             return Outcome::new(Event::New, id);
         };
         let values = self.version(latest).values;
@@ -382,17 +390,22 @@ impl Planner<'_> {
             Ok(held) => held.map(|id| (id, all[id as usize])),
             Err(both) => return Outcome::overlap(both),
         };
+        let later = || {
+            member
+                .line
+                .range((Bound::Excluded(now), Bound::Unbounded))
+                .next()
+        };
+        let is_begun_here = |id: u32| id as usize >= self.stored.len() || member.is_backdated;
+        self.plan.goes_back |=
+            as_of < member.last_start && later().is_some_and(|(_, id)| is_begun_here(*id));
         if let Some((id, version)) = held
             && !self.differ(&layout.history, version.values, own)
         {
             return Outcome::new(Event::Unchanged, id);
         }
         let previous = begun.clone().next();
-        let next = member
-            .line
-            .range((Bound::Excluded(now), Bound::Unbounded))
-            .next();
-        let next = next.map(|(place, id)| (*place, *id, all[*id as usize]));
+        let next = later().map(|(place, id)| (*place, *id, all[*id as usize]));
         let ends = [
             held.and_then(|(_, it)| it.to),
             next.and_then(|(_, _, it)| it.from),
@@ -431,6 +444,9 @@ impl Planner<'_> {
             }
         };
         member.add(id, &self.plan.versions[id as usize]);
+        self.plan.goes_back |= member.is_backdated;
+        member.is_backdated |= event == Event::Backdated;
+        member.last_start = member.last_start.max(as_of);
         if let Some(previous) = previous.map(|id| self.version(id)) {
             if held.is_some() {
                 (previous.to, previous.moved_by) = (as_of, row);

@@ -2,6 +2,7 @@
 
 mod cache;
 mod layout;
+mod lower;
 
 use cache::{Cache, Change, Notes};
 use layout::{Layout, Pair};
@@ -239,5 +240,3 @@ impl DynamicLookup {
         Some(format!("{key} finds {entry}, and {outcome}"))
     }
 }
-
-impl Lower for DynamicLookup {}

@@ -7,7 +7,7 @@ use crate::{
     database::TableInfo,
     step::Pick,
     steps::{
-        common::{converting::Limits, target},
+        common::{converting::Limits, target, worksheet::Worksheet},
         prelude::*,
     },
 };
@@ -45,6 +45,17 @@ impl Cutting {
             copies,
             limits,
         }
+    }
+
+    /// The same as [`Cutting::apply`] gives.
+    pub fn lower(&self, sheet: &mut Worksheet) -> Vec<Expr> {
+        let mut all = Vec::from_iter(sheet.input.columns().map(|(_, it)| it));
+        for (copy, (_, most)) in self.copies.iter().zip(&self.limits.0) {
+            let mut cut = all[copy.source].clone().left(Expr::integer((*most).into()));
+            cut.ty = Type::Text(Some(*most));
+            all.push(sheet.add(&format!("cut_{}", copy.name), cut));
+        }
+        all
     }
 
     /// The input, with the copies.

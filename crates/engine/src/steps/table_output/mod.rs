@@ -1,4 +1,5 @@
 mod cutting;
+mod lower;
 mod mapping;
 mod mode;
 mod writer;
@@ -341,5 +342,3 @@ impl Explain for TableOutput {
         }))
     }
 }
-
-impl Lower for TableOutput {}

@@ -1,0 +1,356 @@
+//! What each row does to its member's versions.
+//!
+//! The stored versions cut a member's time into *stretches*: each version's own, and any gap after
+//! it. A row changes nothing outside its stretch. Within one, it is compared with the row before it,
+//! or with the stored version if it is the first. That holds as long as no row goes back behind a
+//! version that the same load has begun, so such a row stops the run.
+
+use rowplay_plan::{Fault, Frame, Function};
+
+use super::{Load, versions::Version, write::Changes};
+use crate::steps::{
+    common::worksheet::{AFTER, Along, Worksheet, where_only},
+    dimension::{layout::Attributes, load::Notes},
+    prelude::*,
+};
+
+const OUT_OF_ORDER: &str = "a row is dated before a version that an earlier row of the same load \
+                            has begun, or changes a member after one that moved a version back";
+
+/// The rows that complete an inferred member in place. All of a member's rows do, up to the first
+/// that leaves it with values.
+struct Completion {
+    /// Whether the row is one of those.
+    applies: Expr,
+    /// Whether it changes a value.
+    changes: Expr,
+    /// Whether the stored version is inferred.
+    is_inferred: Expr,
+}
+
+impl Load<'_> {
+    pub fn update(&self, lower: &mut LowerContext, mut sheet: Worksheet) -> Result<()> {
+        let (layout, versions) = (self.layout, self.versions()?);
+        if lower
+            .executed
+            .notes::<Notes>()
+            .is_some_and(|it| it.goes_back)
+        {
+            return Err(Diagnostic::error(OUT_OF_ORDER).hint("sort the rows by their date first"));
+        }
+        let lacks_key = self.member.iter().map(|it| it.clone().null_test());
+        let lacks_key = Expr::any(lacks_key.filter(|_| !layout.attributes.is_empty()));
+        sheet.fail(self.null_faults(&sheet, lacks_key));
+
+        sheet.stage("matched");
+        let latest = self.latest(&mut sheet, &versions)?;
+        let begun = match self.date {
+            Some(_) => self.begun(&mut sheet, &versions)?,
+            None => latest.clone(),
+        };
+        let next = (self.date.as_ref()).map(|_| self.next(&mut sheet, &versions, &begun));
+        let next = next.transpose()?;
+
+        sheet.stage("placed");
+        let is_first = sheet.along(&self.member).number().equals(Expr::integer(1));
+        let is_new = sheet.add("is_new", is_first.and(!latest.exists()));
+        let completion = self.completion(&mut sheet, &latest, &is_new);
+        let completes_stored = completion.applies.clone().and(latest.exists());
+        let is_held = sheet.add("is_held", completes_stored.clone().or(self.holds(&begun)));
+        let place = match self.date {
+            Some(_) => sheet.add(
+                "place",
+                completes_stored.choose(latest.place.clone(), begun.place.clone()),
+            ),
+            None => Expr::integer(1),
+        };
+        let mut faults =
+            Vec::from_iter(self.fixed_fault(&mut sheet, &latest, &is_new, &completion));
+        faults.extend(where_only(&is_held, self.overlap(&versions, &begun)));
+        sheet.fail(where_only(&!completion.applies.clone(), faults));
+
+        sheet.stage("compared");
+        let member = sheet.along(&self.member);
+        let after_version = member.and_by(&[place]);
+        let stretch =
+            after_version.and_by(&Vec::from_iter(self.may_end().then(|| is_held.clone())));
+        let differs = stretch.number().equals(Expr::integer(1)).choose(
+            (!is_held.clone()).or(self.differs(&layout.history, &begun.columns)),
+            self.differs_from_previous(&layout.history, &stretch),
+        );
+        let begins = sheet.add("begins_version", differs.and(!completion.applies.clone()));
+        let overwrites = member.number().equals(Expr::integer(1)).choose(
+            latest
+                .exists()
+                .and(self.differs(&layout.overwrite, &latest.columns)),
+            self.differs_from_previous(&layout.overwrite, &member),
+        );
+        let overwrites = match layout.overwrite.is_empty() {
+            true => Expr::boolean(false),
+            false => sheet.add("overwrites", overwrites),
+        };
+
+        sheet.stage("dated");
+        let mut changes = Changes::new(&begun);
+        let (mut end, mut is_late) = (Load::moment(&layout.valid_to, None), Expr::boolean(false));
+        if let Some((date, next)) = self.date.as_ref().zip(next.as_ref()) {
+            let first_from = Load::moment(&layout.valid_from, layout.first_from);
+            let from = match layout.first_from {
+                Some(_) => sheet.add("starts", is_new.clone().choose(first_from, date.clone())),
+                None => date.clone(),
+            };
+            let last_start =
+                after_version.latest(from.clone().only_if(begins.clone()), Frame::BEFORE);
+            let last_start = sheet.add("last_start", last_start);
+            let is_taken = date
+                .clone()
+                .same_as(last_start.clone().or_else(begun.from.clone()));
+            let reaches_next = !is_held
+                .clone()
+                .and(begun.to.clone().below(next.from.clone()))
+                .is_true();
+            let is_alike = !self.differs(&layout.history, &next.columns);
+            let backdates = Expr::all([
+                begins.clone(),
+                next.exists(),
+                !is_taken,
+                reaches_next,
+                is_alike,
+            ]);
+            changes.backdates = sheet.add("backdates", backdates);
+            changes.next = next.surrogate.clone();
+            let goes_back = date
+                .clone()
+                .below(last_start)
+                .and(!completion.applies.clone());
+            let goes_back = goes_back.and(Expr::boolean(layout.as_of.is_some()));
+            let follows_backdate = member
+                .any(&changes.backdates, Frame::BEFORE)
+                .and(begins.clone());
+            let precedes_inferred = completion
+                .is_inferred
+                .clone()
+                .and(begins.clone())
+                .and(next.exists());
+            let is_tangled = sheet.add(
+                "is_out_of_order",
+                Expr::any([goes_back, follows_backdate, precedes_inferred]),
+            );
+            sheet.stop(
+                is_tangled,
+                &format!("{OUT_OF_ORDER}: sort the rows by their date first"),
+            );
+            let open_to = Load::moment(&layout.valid_to, layout.open_to);
+            sheet.stop(
+                !date.clone().below(open_to.clone()),
+                "a row is dated after the end of an open version",
+            );
+            let ends = [begun.to.clone(), next.from.clone()];
+            let held_end = Expr::call(
+                Function::Least,
+                ends,
+                plan::common_type(begun.to.ty, next.from.ty),
+            );
+            let own_end = is_held
+                .clone()
+                .choose(held_end, next.from.clone().or_else(open_to));
+            end = stretch
+                .earliest(date.clone().only_if(begins.clone()), AFTER)
+                .or_else(own_end);
+            (changes.from, is_late) = (from, next.exists());
+        }
+        changes.makes = sheet.add(
+            "makes_version",
+            begins.clone().and(!changes.backdates.clone()),
+        );
+        changes.to = sheet.add("ends", end);
+        let goes_on = Expr::any([
+            !is_held.clone(),
+            begun.is_current.clone(),
+            begun.to.clone().null_test(),
+        ]);
+        let is_current = Expr::all([!is_late, goes_on, !after_version.any(&begins, AFTER)]);
+        changes.is_current = sheet.add("is_current", is_current);
+        let follows_stored = Expr::all([
+            begins.clone(),
+            begun.exists(),
+            !after_version.any(&begins, Frame::BEFORE),
+        ]);
+        changes.closes = sheet.add("closes_stored", follows_stored);
+        changes.ends_it = is_held;
+        changes.number = sheet.add(
+            "number",
+            latest.highest_number.clone() + member.count(&changes.makes, Frame::SO_FAR),
+        );
+        changes.completes = sheet.add(
+            "completes",
+            completion
+                .changes
+                .clone()
+                .and(!member.any(&completion.changes, AFTER)),
+        );
+        changes.overwrites = sheet.add(
+            "overwrites_last",
+            overwrites.clone().and(!member.any(&overwrites, AFTER)),
+        );
+
+        sheet.stage("keyed");
+        let new = self.new_surrogate(&sheet, &changes.makes)?;
+        let arms = [
+            (changes.makes.clone(), new),
+            (changes.backdates.clone(), changes.next.clone()),
+        ];
+        let begun_here = sheet.add(
+            "new_surrogate",
+            Expr::case(arms, Expr::null(begun.surrogate.ty)),
+        );
+        let stored =
+            (completion.applies.clone()).choose(latest.surrogate.clone(), begun.surrogate.clone());
+        changes.surrogate = sheet.add(
+            "surrogate",
+            stretch.latest(begun_here, Frame::SO_FAR).or_else(stored),
+        );
+        let is_overwritten = Expr::any([changes.backdates.clone(), completion.changes, overwrites]);
+        let arms = [
+            (is_new, "new"),
+            (changes.makes.clone(), "history"),
+            (is_overwritten, "overwritten"),
+        ];
+        let change = Expr::case(
+            arms.map(|(it, word)| (it, Expr::text(word))),
+            Expr::text("unchanged"),
+        );
+        changes.word = sheet.add("change", change);
+        self.write(lower, sheet, &changes)
+    }
+
+    /// Whether a stored version may have ended, with none after it.
+    fn may_end(&self) -> bool {
+        self.layout.valid_to.is_some() || self.date.is_none() && self.layout.current.is_some()
+    }
+
+    /// Whether the row differs from these of the table's columns.
+    fn differs(&self, attributes: &Attributes, columns: &[Expr]) -> Expr {
+        let pairs = self.attributes[attributes.clone()].iter();
+        Expr::any(pairs.map(|(at, own)| !own.clone().same_as(columns[*at].clone())))
+    }
+
+    fn differs_from_previous(&self, attributes: &Attributes, along: &Along) -> Expr {
+        let pairs = self.attributes[attributes.clone()].iter();
+        Expr::any(pairs.map(|(_, own)| !own.clone().same_as(along.previous(own))))
+    }
+
+    fn completion(&self, sheet: &mut Worksheet, latest: &Version, is_new: &Expr) -> Completion {
+        let (layout, member) = (self.layout, sheet.along(&self.member));
+        if layout.inferred.is_some() {
+            let is_first = member.number().equals(Expr::integer(1));
+            let applies = sheet.add("is_completion", latest.is_inferred.clone().and(is_first));
+            return Completion {
+                changes: applies.clone(),
+                is_inferred: latest.is_inferred.clone(),
+                applies,
+            };
+        }
+        // Without a flag, it is known by having no start and only NULLs.
+        let has_default = |nth: usize| layout.column(&layout.attributes[nth].name).has_default;
+        let telling = Vec::from_iter((0..self.attributes.len()).filter(|it| !has_default(*it)));
+        let is_required = |nth: &usize| layout.column(&layout.attributes[*nth].name).is_required;
+        let kept = 0..layout.fixed.end;
+        let can_be = !telling.is_empty()
+            && !telling.iter().any(is_required)
+            && (!kept.is_empty() || self.date.is_some());
+        let is_blank = |value: &dyn Fn(&(usize, Expr)) -> Expr| {
+            let nulls = telling
+                .iter()
+                .map(|nth| value(&self.attributes[*nth]).null_test());
+            Expr::all([Expr::boolean(can_be)].into_iter().chain(nulls))
+        };
+        let start = Load::moment(&layout.valid_from, layout.inferred_from);
+        let is_inferred = Expr::all([
+            latest.place.clone().same_as(Expr::integer(1)),
+            latest.from.clone().same_as(start.clone()),
+            latest.is_current.clone(),
+            is_blank(&|(at, _)| latest.columns[*at].clone()),
+        ]);
+        let is_inferred = sheet.add("is_inferred", is_inferred);
+        let own_blank = is_blank(&|(_, own)| own.clone());
+        let starts_so = match (&self.date, layout.first_from) {
+            (None, _) => Expr::boolean(true),
+            (_, Some(first)) => Expr::boolean(Some(first) == layout.inferred_from),
+            (Some(date), None) => date.clone().equals(start).is_true(),
+        };
+        let looks_so = is_new.clone().and(starts_so).and(own_blank.clone());
+        let differs = self.differs(&kept, &latest.columns);
+        let is_open = is_inferred.clone().or(member.any(&looks_so, Frame::BEFORE));
+        let applies = is_open.and(!member.any(&differs, Frame::BEFORE));
+        let applies = sheet.add("is_completion", applies);
+        if kept.clone().any(has_default) {
+            let is_doubtful = applies
+                .clone()
+                .or(looks_so)
+                .and(differs.clone())
+                .and(own_blank);
+            sheet.stop(
+                is_doubtful,
+                "a row leaves its member looking like an inferred one",
+            );
+        }
+        Completion {
+            changes: applies.clone().and(differs),
+            is_inferred,
+            applies,
+        }
+    }
+
+    /// Of a row that changes a fixed attribute.
+    fn fixed_fault(
+        &self,
+        sheet: &mut Worksheet,
+        latest: &Version,
+        is_new: &Expr,
+        completion: &Completion,
+    ) -> Option<Fault> {
+        let (fixed, member) = (
+            &self.attributes[self.layout.fixed.clone()],
+            sheet.along(&self.member),
+        );
+        let sets = is_new.clone().or(completion.changes.clone());
+        let is_set_here = sheet.add("is_set_here", member.any(&sets, Frame::SO_FAR));
+        let count = sheet.add("settings", member.count(&sets, Frame::SO_FAR));
+        let since = member.and_by(&[count]);
+        let (mut differences, mut words) = (Vec::new(), Vec::new());
+        for (at, own) in fixed {
+            let name = self.table.name_of(*at);
+            let old = is_set_here
+                .clone()
+                .choose(since.first(own), latest.columns[*at].clone());
+            let old = sheet.add(&format!("fixed_{name}"), old);
+            differences.push(!own.clone().same_as(old.clone()));
+            let start = Expr::text(&format!("{name} goes from "));
+            words.push(Expr::concatenate([
+                start,
+                old.quoted().followed_by(" to "),
+                own.clone().quoted(),
+            ]));
+        }
+        let mut parts = vec![
+            Expr::text("for "),
+            self.described[0].clone().followed_by(", "),
+        ];
+        for (nth, words) in words.into_iter().enumerate() {
+            let [earlier, later] =
+                [&differences[..nth], &differences[nth + 1..]].map(|it| Expr::any(it.to_vec()));
+            let before = Expr::case(
+                [(!earlier, Expr::text("")), (later, Expr::text(", "))],
+                Expr::text(" and "),
+            );
+            let words = Expr::concatenate([before, words]);
+            parts.push(match fixed.len() {
+                1 => words,
+                _ => differences[nth].clone().choose(words, Expr::text("")),
+            });
+        }
+        parts.push(Expr::text(", but that is fixed"));
+        (!fixed.is_empty()).then(|| Fault::new(Expr::any(differences), Expr::concatenate(parts)))
+    }
+}

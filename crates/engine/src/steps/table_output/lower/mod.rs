@@ -1,0 +1,151 @@
+//! Writes all the rows at once, with the result of writing them one by one.
+//!
+//! `actions` works out what each row does, from the table and the earlier rows of its key, and
+//! `constraints` whether it may. `statements` then deletes, inserts and updates, once each.
+
+mod actions;
+mod constraints;
+mod statements;
+
+use rowplay_plan::{Fault, Statement};
+
+use super::{TableOutput, mode::Marks};
+use crate::{
+    step::Pick,
+    steps::{
+        common::{
+            stored::{self, Stored, Values},
+            worksheet::Worksheet,
+        },
+        prelude::*,
+        update_strategy::Mark,
+    },
+};
+
+/// The arriving rows, as the table would take them.
+struct Load<'a> {
+    step: &'a TableOutput,
+    table: Stored<'a>,
+    sheet: Worksheet,
+    inserted: Given,
+    updated: Given,
+    /// The keys by which a row finds others.
+    sought: Given,
+    /// The same as they arrive, and as the table compares them.
+    arriving_keys: Vec<Expr>,
+    keys: Vec<Expr>,
+}
+
+/// Values for some of the table's columns, and the faults of converting them.
+#[derive(Default)]
+struct Given {
+    columns: Vec<usize>,
+    values: Vec<Expr>,
+    faults: Vec<Fault>,
+}
+
+impl Given {
+    fn pairs(&self) -> Values {
+        self.columns
+            .iter()
+            .copied()
+            .zip(self.values.clone())
+            .collect()
+    }
+}
+
+impl Lower for TableOutput {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        let table = Stored::new(lower, &self.mapping.table)?;
+        if self.create.is_some() {
+            let mut made = table.rules.table.clone();
+            made.may_exist = true;
+            lower.statement(Statement::Create(made));
+        }
+        if self.truncate {
+            stored::add(lower, table.writer().truncate(true)?);
+        }
+        let mut load = Load {
+            step: self,
+            table,
+            sheet: Worksheet::new(lower),
+            inserted: Given::default(),
+            updated: Given::default(),
+            sought: Given::default(),
+            arriving_keys: Vec::new(),
+            keys: Vec::new(),
+        };
+        load.convert()?;
+        let actions = load.actions(lower)?;
+        load.write(lower, &actions)
+    }
+}
+
+impl Load<'_> {
+    fn convert(&mut self) -> Result<()> {
+        let (mapping, mode) = (&self.step.cutting.mapping, self.step.mode);
+        self.sheet.stage("converted");
+        let arriving = self.step.cutting.lower(&mut self.sheet);
+        if mode.may_insert() {
+            self.inserted = self.given(&mapping.inserted, &arriving, false)?;
+        }
+        if !matches!(mode.marks, Marks::All(Mark::Insert | Mark::Delete)) {
+            self.updated = self.given(&mapping.updated, &arriving, false)?;
+        }
+        self.sought = self.given(&mapping.keys, &arriving, true)?;
+        self.arriving_keys =
+            Vec::from_iter(mapping.keys.iter().map(|it| arriving[it.source].clone()));
+        let keys = self.table.keys(&self.sought.columns, &self.sought.values)?;
+        for (key, pick) in keys.into_iter().zip(&mapping.keys) {
+            let key = self.sheet.add(&format!("{}_key", pick.name), key);
+            self.keys.push(key);
+        }
+        Ok(())
+    }
+
+    fn given(&mut self, picks: &[Pick], arriving: &[Expr], are_sought: bool) -> Result<Given> {
+        let mut given = Given {
+            columns: self.table.columns(picks),
+            ..Given::default()
+        };
+        for (at, pick) in given.columns.iter().zip(picks) {
+            let value = arriving[pick.source].clone();
+            let (converted, word) = match are_sought {
+                true => (self.table.sought(*at, value)?, "sought"),
+                false => (self.table.fitted(*at, value)?, "new"),
+            };
+            given.faults.extend(converted.faults.clone());
+            given.values.push(
+                match self.step.mode.only_inserts() && !self.sheet.sets_aside {
+                    // Nothing but the insert reads it.
+                    true => converted.value,
+                    false => self
+                        .sheet
+                        .add(&format!("{word}_{}", pick.name), converted.value),
+                },
+            );
+        }
+        Ok(given)
+    }
+
+    /// Whether the database numbers the new rows.
+    fn is_numbered(&self) -> bool {
+        let identity = self.table.rules.identity;
+        identity.is_some_and(|it| !self.inserted.columns.contains(&it.column))
+    }
+
+    /// Whether a row that is inserted has the key by which it would find others.
+    fn inserts_key(&self) -> bool {
+        (self.sought.columns.iter()).all(|at| self.inserted.columns.contains(at))
+    }
+
+    /// The unique key by which rows are found, if it is one.
+    fn unique_key(&self) -> Option<&plan::UniqueKey> {
+        let sought = &self.sought.columns;
+        self.table.rules.keys.iter().find(|key| {
+            let is_partial = self.table.rules.read_by(&key.applies);
+            key.columns.len() == sought.len()
+                && (key.columns.iter().chain(&is_partial)).all(|at| sought.contains(at))
+        })
+    }
+}
