@@ -20,22 +20,22 @@ use crate::{
 /// Call [`Aggregates::arguments`], group the rows that did not fail, then [`Aggregates::fold`].
 pub struct Aggregates {
     /// For each row, the aggregates' arguments.
-    arguments: Stage,
-    by_group: Round,
+    pub(crate) arguments: Stage,
+    pub(crate) by_group: Round,
     /// Where aggregates nest: the round that folds all groups into one.
-    overall: Option<Round>,
-    names: Names,
+    pub(crate) overall: Option<Round>,
+    pub(crate) names: Names,
 }
 
 /// Folds the rows of each group, then works out expressions of the results.
-struct Round {
-    folds: Vec<AggregateCall>,
+pub(crate) struct Round {
+    pub folds: Vec<AggregateCall>,
     folded: Schema,
-    then: Stage,
+    pub then: Stage,
 }
 
-struct Stage {
-    program: Program,
+pub(crate) struct Stage {
+    pub program: Program,
     schema: Schema,
 }
 
@@ -178,7 +178,7 @@ impl Stage {
         outputs.try_for_each(|output| printer.port(f, "output", output))
     }
 
-    fn run(
+    pub fn run(
         &self,
         table: &Table,
         lookups: &dyn Lookups,
@@ -209,7 +209,7 @@ impl Round {
     }
 
     /// A row for each group, and why some groups have no values.
-    fn fold(
+    pub fn fold(
         &self,
         arguments: &Table,
         group_of_row: &[u32],

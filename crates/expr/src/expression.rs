@@ -29,9 +29,9 @@ fn compile(
 
 /// Gives one value for each row.
 pub struct Expression {
-    program: Program,
+    pub(crate) program: Program,
     ty: Type,
-    names: Names,
+    pub(crate) names: Names,
 }
 
 impl Expression {
@@ -77,9 +77,9 @@ impl fmt::Display for Expression {
 
 /// Sorts rows into those that meet it and the rest.
 pub struct Condition {
-    formula: Formula,
-    null_fails: bool,
-    names: Names,
+    pub(crate) formula: Formula,
+    pub(crate) null_fails: bool,
+    pub(crate) names: Names,
 }
 
 /// Row numbers, in the order given. A row that failed is in neither list.
@@ -178,7 +178,7 @@ impl Condition {
         Some(working)
     }
 
-    fn null(&self) -> Failure {
+    pub(crate) fn null(&self) -> Failure {
         let span = self.formula.root.span.clone();
         let guarded = format!(
             "REPLACENULL({}, FALSE)",

@@ -13,6 +13,8 @@
 //! A step compiles its options into a [`Condition`], an [`Expression`], [`Ports`] or
 //! [`Aggregates`], and runs that on a whole table. Each shows its typed trees through `Display`.
 //!
+//! For an export, `lower` says the same in the terms of [`rowplay_plan`].
+//!
 //! SQL's functions use the [`kernels`] and the [`signature`]s too.
 
 mod aggregates;
@@ -24,6 +26,7 @@ mod environment;
 mod expression;
 mod functions;
 pub mod kernels;
+mod lower;
 mod ports;
 mod print;
 mod run;
@@ -39,6 +42,7 @@ pub use environment::{
 };
 pub use expression::{Condition, Expression, Selection};
 pub use functions::{Declaration, early_functions, functions, pdi::ALIASES as PDI_ALIASES};
+pub use lower::{Given, Grouped, Host, Lowering, Ungrouped};
 pub use ports::{Port, Ports};
 pub use run::{Part, Reads, Working};
 pub use syntax::{

@@ -101,10 +101,10 @@ pub(crate) fn all<T>(
 
 /// For each row, sets the variable ports from top to bottom, and then works out the other ports.
 pub struct Ports {
-    program: Program,
+    pub(crate) program: Program,
     types: Vec<Type>,
     outputs: Schema,
-    names: Names,
+    pub(crate) names: Names,
 }
 
 impl Ports {

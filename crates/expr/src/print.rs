@@ -22,6 +22,8 @@ pub(crate) struct Names {
     pub columns: BTreeMap<usize, String>,
     pub variables: Vec<String>,
     pub lookups: Vec<String>,
+    /// The pipeline's variables that were read while checking, and so are in no tree.
+    pub fixed: Vec<String>,
 }
 
 /// Shows what stands for a column of a grouping's result.
@@ -170,7 +172,7 @@ fn constant(f: &mut Formatter, value: &Value) -> Result {
 
 fn cast_name(cast: &Cast) -> String {
     match cast {
-        Cast::Convert => "convert".into(),
+        Cast::Convert | Cast::Cut => "convert".into(),
         Cast::Widen => "widen".into(),
         Cast::InformaticaText => "to_char".into(),
         Cast::SsisImplicit => "ssis_cast".into(),

@@ -2,14 +2,14 @@
 
 use std::{mem::discriminant, rc::Rc};
 
-use rowplay_model::{Place, Span};
-use rowplay_table::{Date, Decimal, Type, Value};
+use rowplay_model::{Dialect, Place, Span};
+use rowplay_table::{Clock, Date, Decimal, Type, Value};
 
 use crate::{
     assignment::Setter,
     casts::{Cast, informatica, ssis},
     kernels::{Arguments, numbers::Computed},
-    syntax::{Operator, Unary},
+    syntax::{Operator, Unary, excerpt},
 };
 
 /// What a function does with the values of its arguments.
@@ -21,6 +21,18 @@ pub(crate) struct Node {
     pub kind: NodeKind,
     pub ty: Type,
     pub span: Span,
+    /// For a constant that another run may give another value.
+    pub origin: Option<Box<Origin>>,
+}
+
+/// What a constant stands for. An export works it out when it runs.
+pub(crate) enum Origin {
+    Variable(String),
+    Clock {
+        is_utc: bool,
+    },
+    /// A function of such constants.
+    Applied(Apply),
 }
 
 pub(crate) enum NodeKind {
@@ -89,6 +101,8 @@ pub(crate) struct Callee {
     pub name: &'static str,
     /// The arguments that were read while checking and so are no nodes, by their names.
     pub fixed: Vec<(&'static str, Value<'static>)>,
+    /// Whether the dialect calls for it, where the author wrote no call.
+    pub is_implied: bool,
 }
 
 /// A total that is carried from row to row.
@@ -112,7 +126,24 @@ pub(crate) struct Assign {
 impl Node {
     pub fn new(kind: NodeKind, ty: Type, span: &Span) -> Node {
         let span = span.clone();
-        Node { kind, ty, span }
+        let origin = None;
+        Node {
+            kind,
+            ty,
+            span,
+            origin,
+        }
+    }
+
+    pub fn standing_for(self, origin: Origin) -> Node {
+        let origin = Some(Box::new(origin));
+        Node { origin, ..self }
+    }
+
+    /// When the run started.
+    pub fn now(clock: &Clock, is_utc: bool, span: &Span) -> Node {
+        let time = if is_utc { clock.utc() } else { clock.now() };
+        Node::constant(Value::Timestamp(time), span).standing_for(Origin::Clock { is_utc })
     }
 
     pub fn constant(value: Value<'static>, span: &Span) -> Node {
@@ -127,6 +158,27 @@ impl Node {
         }
     }
 
+    /// Its value, if no row and no clock has a part in it.
+    pub fn fixed_value(&self) -> Option<Value<'static>> {
+        match (&self.kind, self.origin.as_deref()) {
+            (_, Some(Origin::Clock { .. })) => None,
+            (NodeKind::Apply(apply), _) => apply.fixed_value(),
+            (_, Some(Origin::Applied(apply))) => apply.fixed_value(),
+            _ => self.as_constant().cloned(),
+        }
+    }
+
+    /// The pipeline's variables that such a value is made of.
+    pub fn variables(&self) -> Vec<String> {
+        let arguments = match (&self.kind, self.origin.as_deref()) {
+            (_, Some(Origin::Variable(name))) => return vec![name.clone()],
+            (_, Some(Origin::Applied(apply))) => &apply.arguments[..],
+            (NodeKind::Apply(apply), _) => &apply.arguments,
+            _ => &[],
+        };
+        arguments.iter().flat_map(Node::variables).collect()
+    }
+
     /// Works out a function of constants at once. A failure is left for the rows that reach it, and
     /// so is text, which can be huge.
     pub fn apply(apply: Apply, ty: Type, span: &Span) -> Node {
@@ -136,11 +188,14 @@ impl Node {
             .map(|node| node.as_constant().cloned());
         let constants: Option<Vec<_>> = constants.collect();
         let constants = constants.filter(|_| !ty.is_text());
-        let kind = match constants.map(|mut values| apply.to(&mut values)) {
-            Some(Ok(value)) => NodeKind::Constant(value),
-            _ => NodeKind::Apply(Box::new(apply)),
+        let Some(Ok(value)) = constants.map(|mut values| apply.to(&mut values)) else {
+            return Node::new(NodeKind::Apply(Box::new(apply)), ty, span);
         };
-        Node::new(kind, ty, span)
+        let node = Node::new(NodeKind::Constant(value), ty, span);
+        match apply.arguments.iter().any(|it| it.origin.is_some()) {
+            true => node.standing_for(Origin::Applied(apply)),
+            false => node,
+        }
     }
 
     /// An operation on this one value, which leaves NULL as it is.
@@ -163,7 +218,7 @@ impl Node {
         let operation = Operation::Cast(cast.clone());
         // A body for each kind, so that no row has to choose.
         match cast {
-            Cast::Convert => self.map(operation, ty, span, move |mut a| {
+            Cast::Convert | Cast::Cut => self.map(operation, ty, span, move |mut a| {
                 Ok(a.take(0).convert(ty)?)
             }),
             Cast::Widen => self.map(operation, ty, span, move |mut a| Ok(a.take(0).widen(ty)?)),
@@ -190,7 +245,7 @@ impl Node {
     /// As text of at most so many characters.
     pub fn cut(self, most: u32, was_cut: Rc<std::cell::Cell<bool>>) -> Node {
         let (ty, span) = (Type::Text(Some(most)), self.span.clone());
-        self.map(Operation::Cast(Cast::Convert), ty, &span, move |mut a| {
+        self.map(Operation::Cast(Cast::Cut), ty, &span, move |mut a| {
             let value = a.take(0);
             let start = value.shortened(most).inspect(|_| was_cut.set(true));
             Ok(start.unwrap_or(value).convert(ty)?)
@@ -208,6 +263,11 @@ impl Node {
 }
 
 impl Apply {
+    fn fixed_value(&self) -> Option<Value<'static>> {
+        let values: Option<Vec<_>> = self.arguments.iter().map(Node::fixed_value).collect();
+        self.to(&mut values?).ok()
+    }
+
     #[inline]
     pub fn to<'a>(&self, values: &mut [Value<'a>]) -> Computed<'a> {
         match self.strict && values.iter().any(Value::is_null) {
@@ -248,6 +308,21 @@ pub(crate) struct Formula {
     /// Its columns and variables, in the order written.
     pub reads: Vec<(Span, Reference)>,
     pub null_on_error: bool,
+    pub dialect: Dialect,
+}
+
+impl Formula {
+    /// The first few things that a part reads, each as it is written.
+    pub fn reads_in(&self, span: &Span) -> Vec<(String, Reference)> {
+        const MOST: usize = 6;
+        let mut reads: Vec<(String, Reference)> = Vec::new();
+        for (at, read) in self.reads.iter().filter(|it| span.contains(&it.0.start)) {
+            if reads.len() < MOST && reads.iter().all(|it| it.1 != *read) {
+                reads.push((excerpt(&self.text.source, at), *read));
+            }
+        }
+        reads
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -32,6 +32,26 @@ impl Expr {
         }
     }
 
+    /// The same, with the places that such values have. Each of Rowplay's decimals keeps its own,
+    /// where an engine's all have the same, so it is `None` unless these values show a rule.
+    pub fn printed_like<'a>(self, sample: impl IntoIterator<Item = Value<'a>>) -> Option<Expr> {
+        if !matches!(self.ty, Type::Decimal(_)) || self.value().is_some() {
+            return Some(self.printed());
+        }
+        let decimals = Vec::from_iter(sample.into_iter().filter_map(|it| it.as_decimal()));
+        let own = self.digits().1;
+        let places = decimals.first().map_or(own, |it| it.scale());
+        let is_even = decimals.iter().all(|it| it.scale() == places);
+        match decimals
+            .iter()
+            .all(|it| it.normalized().scale() == it.scale())
+        {
+            _ if is_even && places == own => Some(self.printed()),
+            true => Some(self.printed_briefly()),
+            false => (is_even && places < own).then(|| self.round(places.into()).printed()),
+        }
+    }
+
     /// As [`Value::quoted`].
     pub fn quoted(self) -> Expr {
         match self.value() {
@@ -87,6 +107,48 @@ impl Expr {
             }
             (_, Type::Decimal(size)) => self.fit(size.unwrap_or_default()),
         }
+    }
+
+    /// As [`Value::convert_without_loss`].
+    pub fn convert_without_loss(self, ty: Type) -> Fallible {
+        if !ty.is_number() || self.ty.without_size() == ty || self.ty == Type::Null {
+            return self.convert(ty);
+        }
+        let finely = |number: Expr| match number.ty {
+            Type::Text(_) | Type::Float => number.convert_within(Type::DECIMAL, 18).value,
+            _ => number,
+        };
+        self.clone().convert(ty).then(|converted| {
+            let is_exact = matches!(
+                (self.ty, ty),
+                (
+                    Type::Integer | Type::Boolean,
+                    Type::Integer | Type::Decimal(_)
+                )
+            );
+            let mut loses = match is_exact || ty == Type::DECIMAL || self.ty.is_time() {
+                true => Expr::boolean(false),
+                false => !finely(self.clone()).equals(finely(converted.clone())),
+            };
+            if self.ty.is_text() {
+                loses = loses.or(self.clone().matches(Expr::text(r"(?s)\s*0\d.*")));
+            }
+            let words = [
+                self.quoted().followed_by(" would become "),
+                converted.clone().quoted(),
+            ];
+            let message = Expr::concatenate(words).followed_by(&format!(" as {ty}"));
+            Fallible::from(converted).failing(loses, message)
+        })
+    }
+
+    /// A decimal from its well-formed digits. One with more than so many places stops the run.
+    pub fn with_places(self, places: u8) -> Fallible {
+        let ty = |places| decimal_type(Decimal::MAX_DIGITS, places);
+        let cause = format!("a number has more than the {places} places that are kept");
+        let fine = self.clone().try_cast(ty(places.clamp(22, 36) + 2));
+        let has_more = !self.clone().try_cast(ty(places)).equals(fine);
+        Fallible::from(self.cast(ty(places))).stopping(has_more, &cause)
     }
 
     fn is_not(&self, what: &str) -> Expr {
@@ -183,9 +245,9 @@ impl Expr {
             Type::Integer => Fallible::tried(self, read(0).try_cast(ty), message),
             Type::Decimal(Some(_)) => Fallible::tried(self, digits.try_cast(ty), message),
             _ => {
-                let cause = format!("a number has more than the {places} places that are kept");
-                let has_more = !read(places).equals(read(places.max(22) + 2));
-                Fallible::tried(self, read(places), message).stopping(has_more, &cause)
+                let mut read = Fallible::tried(self, read(places), message);
+                read.faults.extend(digits.with_places(places).faults);
+                read
             }
         }
     }

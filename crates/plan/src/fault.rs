@@ -1,5 +1,7 @@
 //! Values that some rows do not have.
 
+use rowplay_table::Type;
+
 use crate::Expr;
 
 /// Why a row may fail.
@@ -35,6 +37,15 @@ impl Fault {
     pub fn after(self, words: &str) -> Fault {
         let message = Expr::concatenate([Expr::text(words), self.message]);
         Fault { message, ..self }
+    }
+
+    /// That of a row's first fault, or NULL. One that aborts stops the run.
+    pub fn message(faults: Vec<Fault>) -> Expr {
+        let arm = |fault: Fault| match fault.aborts {
+            true => (fault.when, Expr::failure(fault.message, Type::TEXT)),
+            false => (fault.when, fault.message),
+        };
+        Expr::case(faults.into_iter().map(arm), Expr::null(Type::TEXT))
     }
 
     /// Whether a row has any of them. It is NULL or false if not.
@@ -74,6 +85,12 @@ impl Fallible {
     pub fn tried(input: &Expr, value: Expr, message: Expr) -> Fallible {
         let when = input.is_present().and(value.clone().null_test());
         Fallible::from(value).failing(when, message)
+    }
+
+    /// With these words before each message.
+    pub fn after(self, words: &str) -> Fallible {
+        let faults = self.faults.into_iter().map(|it| it.after(words)).collect();
+        Fallible { faults, ..self }
     }
 
     pub fn map(self, change: impl FnOnce(Expr) -> Expr) -> Fallible {

@@ -28,7 +28,7 @@ pub enum Function {
     /// By all of Unicode's rules, so that `ß` becomes `SS`.
     FullLower,
     FullUpper,
-    /// Small letters, but for a capital at the start and after each character of a pattern's class.
+    /// Small letters, but for a capital at the start and after each character that a pattern matches.
     Capitalize,
     /// Without spaces, or the characters of a second argument.
     Trim,
@@ -82,7 +82,8 @@ pub enum Function {
     /// A text, a pattern, and a literal in which `\1` is the first group, and `\\` a backslash.
     ReplaceMatches,
     ReplaceFirstMatch,
-    /// As `ReplaceFirstMatch`, but NULL unless the pattern matches all but white space at the ends.
+    /// As `ReplaceFirstMatch`, to put the parts of a time in order from the year on. It is NULL unless
+    /// the pattern matches all but white space at the ends, and for the year 0.
     Rewrite,
     /// The list of a text's parts, between separators that are taken literally.
     Split,
@@ -151,6 +152,10 @@ pub enum Function {
     NumberIn,
     /// A float's first 15 digits, as in `1.50000000000000e+03`.
     Scientific,
+    /// A float's digits, rounded by its exact value to at most so many places.
+    FixedDigits,
+    /// The float that has the shortest digits of the nearest float of 32 bits.
+    Single,
     /// A float as Rowplay prints it.
     FloatText,
     /// A number in a text such as `1.50e+03`, as `1500`. It has at most 24 whole digits.

@@ -18,7 +18,9 @@ mod query;
 mod reads;
 mod rules;
 mod script;
+mod sheet;
 mod text;
+mod time;
 mod write;
 
 pub use check::{Check, Subject};
@@ -30,4 +32,7 @@ pub use reads::Reads;
 pub use rowplay_ops::matcher::Comparison;
 pub use rules::*;
 pub use script::*;
+pub use sheet::Sheet;
+pub use text::literal_pattern;
+pub use time::Written;
 pub use write::{Counters, Writer};

@@ -58,6 +58,12 @@ impl Expr {
         Expr::call(Function::Matches, [self, pattern], Type::Boolean)
     }
 
+    /// What a group has in the first match of a pattern, or NULL.
+    pub fn extract(self, pattern: Expr, group: usize) -> Expr {
+        let args = [self, pattern, Expr::integer(group as i64)];
+        Expr::call(Function::Extract, args, Type::TEXT)
+    }
+
     /// One of Rowplay's regular expressions, in what RE2 and Java read alike.
     pub fn pattern(source: &str) -> Result<Expr, Diagnostic> {
         let refusal = |what: &str| Err(format!("the engines differ on {what} in a pattern").into());
@@ -107,6 +113,18 @@ impl Expr {
         }
         Ok(Expr::text(&written))
     }
+}
+
+/// The pattern that matches just this text.
+pub fn literal_pattern(text: &str) -> String {
+    let escaped = |it: char| {
+        r"\.+*?()|[]{}^$"
+            .contains(it)
+            .then_some('\\')
+            .into_iter()
+            .chain([it])
+    };
+    text.chars().flat_map(escaped).collect()
 }
 
 /// What `[:alpha:]` and its like stand for in a class.

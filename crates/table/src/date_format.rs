@@ -17,9 +17,9 @@ pub struct DateFormat {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-enum Piece {
+pub enum Piece {
     Literal(String),
-    /// Written as this one, and read as any of [`SEPARATORS`].
+    /// Written as this one, and read as any of `/`, `-`, `.` and a space.
     Separator(char),
     /// With this many digits.
     Number(Part, usize),
@@ -29,7 +29,7 @@ enum Piece {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Part {
+pub enum Part {
     Year,
     NearYear,
     Quarter,
@@ -50,7 +50,7 @@ enum Part {
 
 /// How a name is written.
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Style {
+pub enum Style {
     Capitalized,
     Upper,
     Lower,
@@ -73,8 +73,8 @@ const SHORT_DAYS: &[&str] = &["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"];
 const SEPARATORS: [char; 4] = ['/', '-', '.', ' '];
 
 /// The day that [`JULIAN_EPOCH`] numbers, and whose parts fill the gaps in a format.
-const EPOCH: Date = Date::constant(2000, 1, 1);
-const JULIAN_EPOCH: i64 = 2_451_545;
+pub const EPOCH: Date = Date::constant(2000, 1, 1);
+pub const JULIAN_EPOCH: i64 = 2_451_545;
 
 impl DateFormat {
     /// Reads a format. Its tokens may be in any letter case, and names come out as `Apr`.
@@ -143,6 +143,14 @@ impl DateFormat {
         }
         let source = source.into();
         Ok(DateFormat { source, pieces })
+    }
+
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    pub fn pieces(&self) -> &[Piece] {
+        &self.pieces
     }
 
     /// Whether the format has any part of the time of day.
@@ -241,7 +249,7 @@ impl DateFormat {
     }
 
     /// Whether it is plain where this piece ends even when it lacks a leading zero.
-    fn stands_apart(&self, at: usize) -> bool {
+    pub fn stands_apart(&self, at: usize) -> bool {
         let is_number = |piece: &Piece| matches!(piece, Piece::Number(..) | Piece::Fraction(_));
         match self.pieces.get(at + 1) {
             Some(next) => !is_number(next),

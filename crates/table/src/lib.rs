@@ -8,7 +8,7 @@ mod array;
 mod batch;
 mod column;
 mod convert;
-mod date_format;
+pub mod date_format;
 mod decimal;
 pub mod memory;
 pub mod number_format;

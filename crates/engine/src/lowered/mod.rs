@@ -1,11 +1,13 @@
 //! The world as the statements so far leave it, while a pipeline is lowered for export.
 
 mod database;
+mod expressions;
 mod sql;
 mod task;
 mod variables;
 
 pub use database::{LoweredDatabase, Scales};
+pub use expressions::Surroundings;
 use rowplay_model::names;
 use rowplay_plan::{Counters, Expr};
 pub use sql::Parameters;
@@ -53,15 +55,5 @@ impl<'a> LoweredWorld<'a> {
     pub fn fix_those_in(self, text: &str) {
         let marks = text.split("${").skip(1).filter_map(|it| it.split_once('}'));
         marks.for_each(|(name, _)| self.fix(name));
-    }
-
-    /// What the expression in an option of `owner` comes to, where there is no row.
-    pub fn value(self, _owner: &Options, _option: &Options) -> Result<Expr> {
-        Err("its expression has no lowering".into())
-    }
-
-    /// The same, of a condition.
-    pub fn condition(self, owner: &Options, option: &Options) -> Result<Expr> {
-        self.value(owner, option)
     }
 }

@@ -32,7 +32,7 @@ impl LowerContext<'_> {
         rows
     }
 
-    fn sets_aside(&self, faults: &[Fault]) -> bool {
+    pub fn sets_aside(&self, faults: &[Fault]) -> bool {
         self.on_error != OnError::Stop && faults.iter().any(|fault| !fault.aborts)
     }
 
@@ -47,18 +47,15 @@ impl LowerContext<'_> {
         self.errors(failed.adding("error", error));
     }
 
-    fn set_aside(&mut self, rows: Select, faults: Vec<Fault>, alias: Option<&str>) -> Select {
+    fn set_aside(&mut self, rows: Select, mut faults: Vec<Fault>, alias: Option<&str>) -> Select {
         let is_routed = self.on_error == OnError::Route;
         if !is_routed && faults.iter().all(|fault| !fault.aborts) {
             return rows.filtered(Fault::any(&faults).is_not_true());
         }
-        let arm = |fault: Fault| match fault.aborts {
-            true => (fault.when, Expr::failure(fault.message, Type::TEXT)),
-            false if is_routed => (fault.when, fault.message),
-            false => (fault.when, Expr::text("skipped")),
-        };
-        let error = Expr::case(faults.into_iter().map(arm), Expr::null(Type::TEXT));
-        let checked = self.keep("checked", rows.adding("error", error));
+        for fault in faults.iter_mut().filter(|it| !is_routed && !it.aborts) {
+            fault.message = Expr::text("skipped");
+        }
+        let checked = self.keep("checked", rows.adding("error", Fault::message(faults)));
         let failed = Select::all(&checked).filtered(checked.last_column().is_present());
         self.errors_of(failed, checked.last_column());
         let checked = checked.aliased(alias.unwrap_or(&checked.alias));

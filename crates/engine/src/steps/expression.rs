@@ -3,7 +3,10 @@ use std::{cell::Cell, rc::Rc};
 use rowplay_expr::Ports;
 
 use super::{
-    common::converting::{self, Limits},
+    common::{
+        converting::{self, Limits},
+        expressions,
+    },
     prelude::*,
 };
 
@@ -207,4 +210,21 @@ impl Explain for Expression {
     }
 }
 
-impl Lower for Expression {}
+impl Lower for Expression {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        let mut rows = expressions::start(lower);
+        let names = self.ports.outputs().names().map(String::from);
+        let mut outputs = Vec::from_iter(names.zip(self.ports.lower(&mut rows)?));
+        self.limits.lower(&mut outputs);
+        expressions::settle(lower, &mut rows)?;
+        let mut select = expressions::passed(lower, &rows.sheet);
+        for (output, replaced) in outputs.into_iter().zip(&self.replaces) {
+            match replaced {
+                Some(column) => select.columns[*column].1 = output.1,
+                None => select.columns.push(output),
+            }
+        }
+        lower.rows(rows.sheet.select(select));
+        Ok(())
+    }
+}

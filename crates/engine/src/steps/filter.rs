@@ -1,6 +1,6 @@
 use rowplay_expr::Condition;
 
-use super::prelude::*;
+use super::{common::expressions, prelude::*};
 
 pub struct Filter {
     condition: Condition,
@@ -104,4 +104,14 @@ impl Explain for Filter {
     }
 }
 
-impl Lower for Filter {}
+impl Lower for Filter {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        let mut rows = expressions::start(lower);
+        let is_kept = self.condition.lower(&mut rows)?;
+        expressions::settle(lower, &mut rows)?;
+        let all = expressions::passed(lower, &rows.sheet);
+        let selects = [is_kept.clone(), is_kept.is_not_true()].map(|it| all.clone().filtered(it));
+        expressions::outputs(lower, &mut rows.sheet, selects.into());
+        Ok(())
+    }
+}

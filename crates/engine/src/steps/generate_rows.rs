@@ -3,7 +3,7 @@ use std::iter;
 use rowplay_ops::allow_rows;
 use rowplay_table::{Array, Values};
 
-use super::prelude::*;
+use super::{common::lowering, prelude::*};
 use crate::step::{SortKey, column};
 
 pub struct GenerateRows {
@@ -126,4 +126,21 @@ impl Explain for GenerateRows {
     }
 }
 
-impl Lower for GenerateRows {}
+impl Lower for GenerateRows {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        let count = plan::Relation::Count(Box::new(Expr::integer(self.count as i64)));
+        let numbers = plan::Source::new(count, "numbers", lowering::schema([("N", Type::Integer)]));
+        let constants = self.constants.iter().map(|(ty, value)| match value {
+            Value::Null => Expr::null(*ty),
+            _ => Expr::literal(value.borrowed()),
+        });
+        let values = self
+            .numbered
+            .then(|| numbers.column(0))
+            .into_iter()
+            .chain(constants);
+        let names = lower.executed.shapes[0].schema.names().map(String::from);
+        lower.rows(plan::Select::all(&numbers).giving(names.zip(values)));
+        Ok(())
+    }
+}

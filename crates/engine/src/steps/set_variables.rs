@@ -1,7 +1,7 @@
 use rowplay_expr::{Aggregates, Assignment, Port, Setter, fit_variable};
 use rowplay_model::Place;
 
-use super::prelude::*;
+use super::{aggregate, common::expressions, prelude::*};
 
 pub struct SetVariables {
     aggregates: Aggregates,
@@ -160,4 +160,24 @@ fn at_entry(mut error: Diagnostic) -> Diagnostic {
     error
 }
 
-impl Lower for SetVariables {}
+impl Lower for SetVariables {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        let mut rows = expressions::start(lower);
+        let ungrouped = self.aggregates.lower(&mut rows).map_err(at_entry)?;
+        let (mut totals, values) = aggregate::totals(lower, rows, ungrouped).map_err(at_entry)?;
+        for (variable, mut total) in self.variables.iter().zip(values) {
+            let Variable { name, declared, .. } = variable;
+            if variable.is_sum && total.ty.is_number() {
+                total = total.or_else(Expr::integer(0));
+            }
+            let fitted = total.convert_without_loss(declared.ty());
+            let fitted = fitted.after(&format!("the variable {name} is {}: ", declared.ty()));
+            let total = plan::Select::default().adding(name, fitted.or_stop());
+            let total = aggregate::merged(totals.sheet.select(total));
+            let total = Expr::subquery(plan::Question::Value, total, Vec::new());
+            (lower.world.variables).assign(name, false, |held| total.or_else(held));
+        }
+        lower.rows(plan::Select::all(&lower.input()));
+        Ok(())
+    }
+}

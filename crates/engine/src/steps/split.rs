@@ -1,7 +1,7 @@
 use rowplay_expr::Condition;
 use rowplay_model::{Dialect, OutputRef};
 
-use super::prelude::*;
+use super::{common::expressions, prelude::*};
 
 pub struct Split {
     conditions: Vec<Condition>,
@@ -202,4 +202,32 @@ impl Explain for Split {
     }
 }
 
-impl Lower for Split {}
+impl Lower for Split {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        let (mut rows, mut tests) = (expressions::start(lower), Vec::new());
+        for condition in &self.conditions {
+            let test = condition.lower(&mut rows)?;
+            if !self.to_all {
+                rows.pass_over(test.clone());
+            }
+            tests.push(test);
+        }
+        expressions::settle(lower, &mut rows)?;
+        if self.to_all || tests.len() < 2 {
+            tests.push(Expr::any(tests.clone()).is_not_true());
+        } else {
+            let names = Vec::from_iter(lower.executed.output_names.iter().map(|it| Expr::text(it)));
+            let route = Expr::case(
+                tests.iter().cloned().zip(names.clone()),
+                Expr::text(DEFAULT),
+            );
+            let route = rows.sheet.named("route", route);
+            let names = names.into_iter().take(tests.len() + 1);
+            tests = names.map(|name| route.clone().equals(name)).collect();
+        }
+        let all = expressions::passed(lower, &rows.sheet);
+        let selects = tests.into_iter().map(|test| all.clone().filtered(test));
+        expressions::outputs(lower, &mut rows.sheet, selects.collect());
+        Ok(())
+    }
+}

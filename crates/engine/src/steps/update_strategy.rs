@@ -1,11 +1,13 @@
 use rowplay_expr::Expression;
 
-use super::prelude::*;
+use super::{common::expressions, prelude::*};
 use crate::step::{Strategy, column};
 
 pub struct UpdateStrategy {
     expression: Expression,
 }
+
+const NO_MARK: &str = " is not DD_INSERT, DD_UPDATE, DD_DELETE or DD_REJECT; Informatica would silently insert the row";
 
 /// What a row is marked for.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,10 +38,20 @@ impl Mark {
             None => value.as_decimal() == Some((*mark as i64).into()),
         };
         let found = Mark::ALL.into_iter().find(is_it).map(|(mark, _)| mark);
-        found.ok_or_else(|| {
-            let value = value.quoted();
-            format!("{value} is not DD_INSERT, DD_UPDATE, DD_DELETE or DD_REJECT; Informatica would silently insert the row")
-        })
+        found.ok_or_else(|| value.quoted() + NO_MARK)
+    }
+
+    /// With its word in place of each result, if all of them are marks.
+    fn words_of(value: &Expr) -> Option<Expr> {
+        if value.node != plan::Node::Case {
+            return Some(Expr::text(
+                Mark::ALL[Mark::read(value.value()?).ok()? as usize].1,
+            ));
+        }
+        let (otherwise, arms) = value.args.split_last()?;
+        let arm = |arm: &[Expr]| Some((arm[0].clone(), Mark::words_of(&arm[1])?));
+        let arms = arms.chunks(2).map(arm).collect::<Option<Vec<_>>>()?;
+        Some(Expr::case(arms, Mark::words_of(otherwise)?))
     }
 }
 
@@ -199,4 +211,54 @@ impl Explain for UpdateStrategy {
     }
 }
 
-impl Lower for UpdateStrategy {}
+impl Lower for UpdateStrategy {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        let mut rows = expressions::start(lower);
+        let value = self.expression.lower(&mut rows)?;
+        let word = match Mark::words_of(&value) {
+            Some(word) => word,
+            None => {
+                let value = rows.sheet.shared("strategy_given", value);
+                let arm = |(mark, word): (Mark, &str)| match value.ty.is_text() {
+                    true => (
+                        value
+                            .clone()
+                            .through(plan::Function::Lower)
+                            .equals(Expr::text(word)),
+                        Expr::text(word),
+                    ),
+                    false => (
+                        value.clone().equals(Expr::integer(mark as i64)),
+                        Expr::text(word),
+                    ),
+                };
+                let word = Expr::case(Mark::ALL.map(arm), Expr::null(Type::TEXT));
+                let word = rows.sheet.named("mark", word);
+                let message = value.quoted().followed_by(NO_MARK);
+                rows.faults
+                    .push(plan::Fault::new(word.clone().null_test(), message));
+                word
+            }
+        };
+        expressions::settle(lower, &mut rows)?;
+        let reject = Expr::text(Mark::ALL[Mark::Reject as usize].1);
+        let (word, is_rejected) = match word.has(|it| *it == reject.node) || word.args.is_empty() {
+            true => {
+                let word = rows.sheet.named("mark", word);
+                (word.clone(), word.equals(reject))
+            }
+            false => (word, Expr::boolean(false)),
+        };
+        let all = expressions::passed(lower, &rows.sheet);
+        let marked = all
+            .clone()
+            .filtered(!is_rejected.clone())
+            .adding("STRATEGY", word);
+        expressions::outputs(
+            lower,
+            &mut rows.sheet,
+            vec![marked, all.filtered(is_rejected)],
+        );
+        Ok(())
+    }
+}

@@ -97,6 +97,8 @@ impl Printer {
             Node::Cast => atom(self.cast("CAST", &args[0], expr.ty)?),
             Node::TryCast => atom(self.cast("TRY_CAST", &args[0], expr.ty)?),
             Node::Call(function) => self.call(*function, expr),
+            Node::Macro(definition) => self.call_macro(definition, args),
+            Node::Argument(name) => atom(name.clone()),
             Node::Aggregate(aggregate) => atom(self.aggregate(aggregate, args)?),
             Node::Window(window) => atom(self.window(window, args)?),
             Node::Subquery(question, query) => {

@@ -5,16 +5,18 @@ mod change;
 mod expr;
 mod files;
 mod functions;
+mod macros;
 mod numbers;
 mod query;
 mod source;
 mod window;
 mod words;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 pub use bindings::Named;
 
+pub use macros::Helpers;
 use rowplay_plan::{Expr, Query, Relation, Script, Source, Statement, TableName};
 use rowplay_table::Type;
 pub use words::{Dialect, comment, finished, heading, indented};
@@ -26,7 +28,7 @@ pub struct Printer {
     /// Whether definitions and tables are stored, so that their rows have ids.
     pub has_row_ids: bool,
     /// The statements that define the functions that were printed and that the target lacks.
-    pub helpers: BTreeSet<&'static str>,
+    pub helpers: Helpers,
     /// The code for what the target does not call by its own name.
     pub bindings: HashMap<Named, String>,
     /// Whether a window without partitions has been printed.
@@ -58,7 +60,7 @@ impl Printer {
         Printer {
             dialect,
             has_row_ids: false,
-            helpers: BTreeSet::new(),
+            helpers: Helpers::default(),
             bindings: HashMap::new(),
             has_whole_window: false,
             has_several_databases: databases.len() > 1,

@@ -89,7 +89,7 @@ impl Printer {
 
     pub(super) fn ask_for_places(&mut self) {
         if self.dialect == Dialect::Spark {
-            self.helpers.extend(SPARK_SETTINGS);
+            SPARK_SETTINGS.iter().for_each(|it| self.helpers.insert(it));
         }
     }
 

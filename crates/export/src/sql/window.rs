@@ -33,6 +33,8 @@ impl Printer {
             Aggregator::Count => "count",
             Aggregator::Sum => "sum",
             Aggregator::Average => "avg",
+            Aggregator::Median => "median",
+            Aggregator::Variance => "var_samp",
             Aggregator::Min => "min",
             Aggregator::Max => "max",
             Aggregator::First => "first",

@@ -11,6 +11,8 @@ use ssis::SsisType;
 pub(crate) enum Cast {
     /// Those of [`rowplay_table::Value::convert`], as for a port's declared type.
     Convert,
+    /// The same, but text that is too long loses its end.
+    Cut,
     /// An exact number beside a float becomes the nearest float.
     Widen,
     /// A number where Informatica wants text is written as by `TO_CHAR`.

@@ -35,6 +35,7 @@ pub(crate) struct Scope<'s> {
     pub groupings: Vec<Grouping>,
     columns_read: BTreeMap<usize, String>,
     running_totals: usize,
+    fixed_variables: Vec<String>,
 }
 
 /// One round of turning rows into groups. The columns of its result are its folds.
@@ -66,6 +67,7 @@ impl<'s> Scope<'s> {
             groupings: Vec::new(),
             columns_read: BTreeMap::new(),
             running_totals: 0,
+            fixed_variables: Vec::new(),
         }
     }
 
@@ -74,6 +76,7 @@ impl<'s> Scope<'s> {
         let lookups = self.environment.lookups.iter();
         Names {
             columns: self.columns_read,
+            fixed: self.fixed_variables,
             variables: self.variables.into_iter().map(|it| it.name).collect(),
             lookups: lookups.map(|it| it.name.clone()).collect(),
         }
@@ -95,6 +98,7 @@ impl<'s> Scope<'s> {
             text: text.clone(),
             reads: checker.reads,
             null_on_error: false,
+            dialect: self.environment.dialect,
         })
     }
 }
@@ -187,6 +191,7 @@ impl Checker<'_, '_> {
             fixed: Vec::new(),
             span: span.clone(),
             running_totals: &mut self.scope.running_totals,
+            fixed_variables: &mut self.scope.fixed_variables,
         }
     }
 
@@ -243,6 +248,7 @@ impl Checker<'_, '_> {
                 text: self.text.clone(),
                 reads,
                 null_on_error: false,
+                dialect: self.context.dialect(),
             });
             grouping.arguments.len() - 1
         });

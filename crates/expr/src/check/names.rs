@@ -8,7 +8,7 @@ use crate::{
     functions::{self, Aggregation},
     kernels::calendar::DatePart,
     syntax::{Invocation, quote_column, quote_text, quote_variable},
-    tree::{Node, NodeKind, Reference},
+    tree::{Node, NodeKind, Origin, Reference},
     typing::{Checked, Want, unknown},
 };
 
@@ -56,7 +56,7 @@ impl Checker<'_, '_> {
     }
 
     fn now(&self, span: &Span) -> Node {
-        Node::constant(Value::Timestamp(self.scope.environment.clock.now()), span)
+        Node::now(&self.scope.environment.clock, false, span)
     }
 
     /// Informatica has no booleans, so there they read as 1 and 0.
@@ -130,10 +130,15 @@ impl Checker<'_, '_> {
         let known = variables.iter().map(|(name, _)| name.as_str());
         let exact = known.clone().position(|known| known == name);
         if let Some(at) = exact.or_else(|| position(name, known.clone())) {
-            return Ok(self.without_booleans(Node::constant(variables[at].1.clone(), span)));
+            let (name, value) = variables[at].clone();
+            let node = Node::constant(value, span).standing_for(Origin::Variable(name));
+            return Ok(self.without_booleans(node));
         }
         if let Some(value) = self.scope.environment.built_in(name) {
-            return Ok(Node::constant(value, span));
+            return Ok(match value {
+                Value::Timestamp(_) => self.now(span),
+                _ => Node::constant(value, span),
+            });
         }
         let write = |name: &str| quote_variable(self.dialect(), name);
         let error = unknown("variable", name, span, known, write);

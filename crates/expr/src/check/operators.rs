@@ -58,7 +58,10 @@ impl Context<'_> {
         let (ty, truth_type) = (value.ty, self.truth());
         let operation = Operation::Unary(unary);
         Ok(match unary {
-            Unary::Plus => Node::new(value.kind, ty, span),
+            Unary::Plus => Node {
+                span: span.clone(),
+                ..value
+            },
             Unary::Minus => value.map(operation, ty, span, |a| negate(a.get(0))),
             Unary::Complement => value.map(operation, Type::Integer, span, |a| {
                 Ok(Value::Integer(!a.whole(0)))

@@ -54,7 +54,7 @@ pub(crate) fn parse(environment: &Environment, source: &str) -> Checked<Syntax> 
 fn without_empty_text(node: Node) -> Node {
     let is_filled = node
         .as_constant()
-        .is_some_and(|it| it.as_text() != Some(""));
+        .is_some_and(|it| it.as_text() != Some("") && node.origin.is_none());
     match node.ty {
         ty @ Type::Text(_) if !is_filled => node.through("NULL_IF_EMPTY", ty, |mut a| {
             Ok(if a.text(0).is_empty() {
@@ -124,7 +124,10 @@ fn prefixed(unary: Unary, value: Node, span: &Span) -> Node {
     let ty = value.ty;
     match unary {
         Unary::Minus => Node::implied("-", vec![value], (ty, span), true, |a| negate(a.get(0))),
-        _ => Node::new(value.kind, ty, span),
+        _ => Node {
+            span: span.clone(),
+            ..value
+        },
     }
 }
 

@@ -226,6 +226,7 @@ impl Aggregation {
             callee: Callee {
                 name: "last_row",
                 fixed: Vec::new(),
+                is_implied: true,
             },
             ty: value.ty,
             value: Some(value),

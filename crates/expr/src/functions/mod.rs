@@ -1,7 +1,7 @@
 //! The functions. Each declares its signature, help, examples, types and behaviour in one place.
 
 mod aggregate;
-mod informatica;
+pub(crate) mod informatica;
 mod numbers;
 pub(crate) mod pdi;
 pub(crate) mod ssis;

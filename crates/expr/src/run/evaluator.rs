@@ -120,20 +120,13 @@ impl<'a> Evaluator<'a> {
     /// Adds to a bare cause the port, the part that failed and the values that the part read.
     #[cold]
     pub fn explain(&mut self, formula: &Formula, failure: Failure) -> Failure {
-        const MOST_VALUES: usize = 6;
         let (text, mut diagnostic) = (&formula.text, failure.diagnostic);
         let span = diagnostic.span.clone().unwrap_or(formula.root.span.clone());
-        let (mut seen, mut values) = (Vec::new(), Vec::new());
-        for (at, read) in &formula.reads {
-            if span.contains(&at.start) && !seen.contains(read) && seen.len() < MOST_VALUES {
-                let value = match *read {
-                    Reference::Column(column) => self.column(column).quoted(),
-                    Reference::Variable(slot) => self.variables[slot].quoted(),
-                };
-                values.push(format!("{} is {value}", excerpt(&text.source, at)));
-                seen.push(*read);
-            }
-        }
+        let value = |(name, read)| match read {
+            Reference::Column(column) => format!("{name} is {}", self.column(column).quoted()),
+            Reference::Variable(slot) => format!("{name} is {}", self.variables[slot].quoted()),
+        };
+        let values = Vec::from_iter(formula.reads_in(&span).into_iter().map(value));
         let (part, message) = (excerpt(&text.source, &span), &mut diagnostic.message);
         if !part.contains(message.as_str()) {
             *message += &format!(", in {part}");

@@ -18,7 +18,7 @@ pub use working::{Part, Reads, Working};
 
 use crate::{
     environment::{Failure, Lookups, OnFailure},
-    tree::{Formula, NodeKind, initial_value},
+    tree::{Formula, Node, NodeKind, initial_value},
 };
 
 /// For each row, sets the variables from top to bottom, and then works out the outputs.
@@ -38,12 +38,16 @@ impl Program {
         }
     }
 
-    fn initial_values(&self) -> Vec<Value<'static>> {
-        let start = |it: &Formula| match self.starts_null {
+    pub fn initial_value(&self, variable: &Formula) -> Value<'static> {
+        match self.starts_null {
             true => Value::Null,
-            false => initial_value(it.root.ty),
-        };
-        self.variables.iter().map(start).collect()
+            false => initial_value(variable.root.ty),
+        }
+    }
+
+    fn initial_values(&self) -> Vec<Value<'static>> {
+        let variables = self.variables.iter();
+        variables.map(|it| self.initial_value(it)).collect()
     }
 
     /// A column for each output, and how many rows did not fail.
@@ -106,6 +110,20 @@ impl Program {
             }
         });
         Ok((columns.collect(), table.len() - failed.len()))
+    }
+
+    /// Values that a part of one of its formulas takes on these rows.
+    pub fn sample(&self, part: &Node, table: &Table, lookups: &dyn Lookups) -> Vec<Value<'static>> {
+        let mut evaluator = Evaluator::new(table, lookups);
+        evaluator.variables = self.initial_values();
+        let value = |row| {
+            evaluator.start(row);
+            for (slot, variable) in self.variables.iter().enumerate() {
+                evaluator.variables[slot] = evaluator.value(&variable.root).ok()?;
+            }
+            Some(evaluator.value(part).ok()?.into_owned())
+        };
+        (0..table.len()).filter_map(value).collect()
     }
 
     /// The variables and then the outputs, as they came out on `row`.

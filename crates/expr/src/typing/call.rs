@@ -22,6 +22,8 @@ pub(crate) struct Call<'c> {
     pub span: Span,
     /// How many running totals the step has so far.
     pub running_totals: &'c mut usize,
+    /// The pipeline's variables that the step's calls have fixed so far.
+    pub fixed_variables: &'c mut Vec<String>,
 }
 
 impl Call<'_> {
@@ -61,7 +63,10 @@ impl Call<'_> {
 
     /// Takes out a constant argument that the function has read, and keeps it for printing.
     pub fn fix(&mut self, at: usize, name: &'static str) {
-        let value = self.remove(at).and_then(|node| node.as_constant().cloned());
+        let node = self.remove(at);
+        self.fixed_variables
+            .extend(node.iter().flat_map(Node::variables));
+        let value = node.and_then(|node| node.as_constant().cloned());
         self.fixed.extend(value.map(|value| (name, value)));
     }
 
@@ -69,6 +74,7 @@ impl Call<'_> {
         Callee {
             name: self.name(),
             fixed: self.fixed.clone(),
+            is_implied: false,
         }
     }
 
@@ -106,6 +112,10 @@ impl Call<'_> {
 
     pub fn value(&self, value: Value<'static>) -> Node {
         Node::constant(value, &self.span)
+    }
+
+    pub fn now(&self, is_utc: bool) -> Node {
+        Node::now(&self.context.environment.clock, is_utc, &self.span)
     }
 
     pub fn node(&self, kind: NodeKind, ty: Type) -> Checked {

@@ -21,7 +21,11 @@ impl Node {
     ) -> Node {
         let fixed = Vec::new();
         let apply = Apply {
-            operation: Operation::Function(Callee { name, fixed }),
+            operation: Operation::Function(Callee {
+                name,
+                fixed,
+                is_implied: true,
+            }),
             body: Box::new(body),
             arguments,
             strict,

@@ -3,7 +3,7 @@ use std::{ops::Not, rc::Rc};
 use rowplay_ops::matcher::Comparison;
 use rowplay_table::{Type, Value};
 
-use super::{Aggregate, Alias, Arithmetic, Query, Window, common_type, settled_type};
+use super::{Aggregate, Alias, Arithmetic, Macro, Query, Window, common_type, settled_type};
 use crate::Function;
 
 /// Its type is the one that the printed code gives it.
@@ -40,6 +40,9 @@ pub enum Node {
     /// The same, but NULL where it fails.
     TryCast,
     Call(Function),
+    Macro(Rc<Macro>),
+    /// What a [`Macro`] is given.
+    Argument(String),
     Aggregate(Box<Aggregate>),
     Window(Box<Window>),
     Subquery(Question, Rc<Query>),
@@ -223,6 +226,28 @@ impl Expr {
             _ => {}
         }
         parts
+    }
+
+    /// How many parts it has, however deep.
+    pub fn size(&self) -> usize {
+        1 + self.parts().into_iter().map(Expr::size).sum::<usize>()
+    }
+
+    /// With what `new` gives in place of a part. It is asked about the whole first.
+    pub fn replacing(mut self, new: &dyn Fn(&Expr) -> Option<Expr>) -> Expr {
+        if let Some(new) = new(&self) {
+            return new;
+        }
+        let mut parts = Vec::from_iter(&mut self.args);
+        match &mut self.node {
+            Node::Aggregate(aggregate) => parts.extend(aggregate.parts_mut()),
+            Node::Window(window) => parts.extend(window.parts_mut()),
+            _ => {}
+        }
+        for part in parts {
+            *part = std::mem::replace(part, Expr::boolean(true)).replacing(new);
+        }
+        self
     }
 
     /// Visits it, and all its parts.

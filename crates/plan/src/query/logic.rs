@@ -42,6 +42,7 @@ impl Expr {
     /// `IS TRUE`, which is never NULL.
     pub fn is_true(&self) -> Expr {
         match () {
+            _ if self.is_null() => Expr::boolean(false),
             _ if self.is_never_null() => self.clone(),
             _ => self.clone().same_as(Expr::boolean(true)),
         }
@@ -50,6 +51,16 @@ impl Expr {
     /// `IS NOT TRUE`.
     pub fn is_not_true(&self) -> Expr {
         !self.is_true()
+    }
+
+    /// For where NULL counts as false, and so `IS TRUE` goes without saying.
+    pub fn into_test(mut self) -> Expr {
+        match self.node {
+            Node::Same if self.args[1].is_always_true() => self.args.remove(0),
+            Node::And => Expr::all(self.args.into_iter().map(Expr::into_test)),
+            Node::Or => Expr::any(self.args.into_iter().map(Expr::into_test)),
+            _ => self,
+        }
     }
 
     pub fn and(self, other: Expr) -> Expr {

@@ -2,6 +2,7 @@
 
 mod expr;
 mod logic;
+mod macros;
 mod numbers;
 mod order;
 mod select;
@@ -9,6 +10,7 @@ mod source;
 mod window;
 
 pub use expr::{Expr, Node, Question};
+pub use macros::Macro;
 pub use numbers::{Arithmetic, common_type, decimal_type, settled_type};
 pub use select::{Join, JoinKind, Query, Select, SortKey};
 pub use source::{Alias, Relation, Repetition, Source, Stage, TableName};

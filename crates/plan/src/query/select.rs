@@ -207,6 +207,16 @@ impl Select {
         read
     }
 
+    /// Those of [`Select::exprs`] that are not in a source.
+    pub fn exprs_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
+        (self.columns.iter_mut().map(|(_, expr)| expr))
+            .chain(self.joins.iter_mut().map(|join| &mut join.on))
+            .chain(&mut self.filter)
+            .chain(self.group.iter_mut().flatten())
+            .chain(&mut self.having)
+            .chain(self.order.iter_mut().map(|key| &mut key.expr))
+    }
+
     /// The expressions of all its clauses.
     pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
         (self.columns.iter().map(|(_, expr)| expr))

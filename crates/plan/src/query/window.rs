@@ -22,6 +22,10 @@ pub enum Aggregator {
     Sum,
     /// As a float.
     Average,
+    /// Of floats, between the middle two if need be.
+    Median,
+    /// Of floats that are a sample.
+    Variance,
     Min,
     Max,
     First,
@@ -106,6 +110,11 @@ impl Aggregate {
         let keys = self.order.iter().map(|key| &key.expr);
         self.filter.as_deref().into_iter().chain(keys)
     }
+
+    pub(super) fn parts_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
+        let keys = self.order.iter_mut().map(|key| &mut key.expr);
+        self.filter.as_deref_mut().into_iter().chain(keys)
+    }
 }
 
 impl Window {
@@ -133,6 +142,15 @@ impl Window {
         let mut parts = Vec::from_iter(self.partition.iter().chain(keys));
         if let WindowFunction::Aggregate(aggregate) = &self.function {
             parts.extend(aggregate.parts());
+        }
+        parts
+    }
+
+    pub(super) fn parts_mut(&mut self) -> Vec<&mut Expr> {
+        let keys = self.order.iter_mut().map(|key| &mut key.expr);
+        let mut parts = Vec::from_iter(self.partition.iter_mut().chain(keys));
+        if let WindowFunction::Aggregate(aggregate) = &mut self.function {
+            parts.extend(aggregate.parts_mut());
         }
         parts
     }

@@ -4,6 +4,7 @@ pub mod batches;
 pub mod bound_sql;
 pub mod collation;
 pub mod converting;
+pub mod expressions;
 pub mod fields;
 pub mod likeness;
 pub mod listed;

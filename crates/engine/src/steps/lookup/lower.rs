@@ -264,3 +264,22 @@ impl Stream {
         Ok(())
     }
 }
+
+/// The rows, joined to what a call of this step finds for a key, and what the call gives.
+pub fn lower_call(
+    step: &ExecutedStep,
+    inputs: &[Source],
+    rows: &Source,
+    key: &[Expr],
+) -> Result<(Select, plan::Fallible)> {
+    let plan: &dyn std::any::Any = &*step.plan;
+    let (Some(lookup), [reference]) = (plan.downcast_ref::<super::Lookup>(), inputs) else {
+        return Err("it calls a step that is no Lookup".into());
+    };
+    let reference = reference.aliased(&lowering::alias(&reference.alias, rows));
+    let mut found = lookup.rules.lower(rows, key, &reference)?;
+    let mut select = Select::all(rows);
+    select.joins.push(found.join);
+    let (value, faults) = (found.values.remove(0), found.faults);
+    Ok((select, plan::Fallible { value, faults }))
+}

@@ -6,6 +6,7 @@ mod stream;
 use std::rc::Rc;
 
 pub use finder::{Finder, Rules};
+pub use lower::lower_call;
 use options::Checked;
 use rowplay_expr::LookupSignature;
 use rowplay_model::Dialect;

@@ -1,3 +1,4 @@
+mod lower;
 mod rule;
 
 use rowplay_expr::Condition;
@@ -201,5 +202,3 @@ impl Explain for Validate {
         Playback::of_input_row(executed, number)
     }
 }
-
-impl Lower for Validate {}

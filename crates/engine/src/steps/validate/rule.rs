@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use rowplay_expr::kernels::regex::{self, Regex};
 use rowplay_ops::groups::Groups;
+use rowplay_table::Column;
 
 use crate::steps::{common::listed::Listed, prelude::*};
 
@@ -122,5 +123,67 @@ impl Rule {
             }
         };
         (0..table.len() as u32).filter(breaks).collect()
+    }
+}
+
+impl Rule {
+    /// True for the rows that break it. `sample` is its column in the pipeline's own data.
+    pub fn lower(&self, sheet: &mut plan::Sheet, sample: &Column) -> Result<Expr> {
+        let value = sheet.column(self.column);
+        let is_filled = match value.ty.is_text() {
+            true => !(value.clone().through(plan::Function::TrimWhitespace)).equals(Expr::text("")),
+            false => value.is_present(),
+        };
+        let printed = || {
+            let printed = value.clone().printed_like(sample.iter());
+            printed.ok_or_else(|| {
+                format!(
+                    "\"{}\" reads decimals as text, and theirs vary in places",
+                    self.name
+                )
+            })
+        };
+        let beyond = |value: Expr, bound: Expr, side: &Ordering| match side {
+            Ordering::Less => value.below(bound),
+            _ => value.above(bound),
+        };
+        let breaks = match &self.test {
+            Test::Present => return Ok(is_filled.is_not_true()),
+            Test::Unique => {
+                let copy = Expr::row_number(vec![value], vec![sheet.position().into()]);
+                sheet.named("copy", copy).above(Expr::integer(1))
+            }
+            Test::Type(ty) => {
+                let mut faults = value.convert_without_loss(*ty).faults;
+                faults.retain(|it| !it.aborts);
+                plan::Fault::any(&faults)
+            }
+            Test::Bound(bound, side) if value.ty.widen(bound.ty()).is_some() => {
+                return Ok(
+                    beyond(value.clone(), Expr::literal(bound.borrowed()), side).and(
+                        if value.ty.is_text() {
+                            is_filled
+                        } else {
+                            Expr::boolean(true)
+                        },
+                    ),
+                );
+            }
+            Test::Bound(bound, side) => {
+                let mut converted = value.convert_within(bound.ty(), 18);
+                converted.faults.retain(|it| !it.aborts);
+                let is_beyond = beyond(converted.or_null(), Expr::literal(bound.borrowed()), side);
+                (!is_beyond).is_not_true()
+            }
+            Test::Length(bound, side) => {
+                beyond(printed()?.length(), Expr::integer(*bound as i64), side)
+            }
+            Test::OneOf(listed) => {
+                let (keys, key) = listed.lower(value)?;
+                !key.among(keys)
+            }
+            Test::Pattern(pattern) => !printed()?.matches(Expr::pattern(pattern.as_str())?),
+        };
+        Ok(is_filled.and(breaks))
     }
 }

@@ -8,11 +8,12 @@ mod collations;
 
 use rowplay_plan::{Expr, Function, Node};
 use rowplay_table::Type;
-use spellings::{MACRO, spellings};
+use spellings::spellings;
 
 use super::{
     Dialect, Printer,
     expr::{Binding, Code},
+    macros::MACRO,
     words::{WIDTH, bracketed, listed},
 };
 use crate::Result;
@@ -73,12 +74,7 @@ impl Printer {
                 args[1] = Expr::text(&format!("(?d){pattern}"));
             }
         }
-        for arg in &mut args {
-            if arg.is_null() && arg.ty != Type::Null {
-                *arg = Expr::new(Node::Cast, [arg.clone()], arg.ty);
-            }
-        }
-        Ok(args)
+        Ok(args.into_iter().map(typed).collect())
     }
 
     /// Puts the arguments into a spelling.
@@ -114,19 +110,20 @@ impl Printer {
             code += rest;
         }
         let has_operator = spelling.starts_with('$') || spelling.ends_with(char::is_numeric);
-        let mut binding = if has_operator {
+        let binding = if has_operator {
             Binding::Sum
         } else {
             Binding::Atom
         };
-        for (arg, name) in bound {
-            code = match self.dialect {
-                Dialect::DuckDb => format!("list_transform([{arg}], lambda {name}: {code})[1]"),
-                Dialect::Spark => format!("transform(array({arg}), {name} -> {code})[0]"),
-            };
-            binding = Binding::Atom;
-        }
-        Ok((code, binding))
+        Ok(self.with_bound((code, binding), bound))
+    }
+}
+
+/// An engine picks a function by the types of its arguments, even of a NULL.
+pub fn typed(arg: Expr) -> Expr {
+    match (arg.is_null(), arg.ty) {
+        (true, ty) if ty != Type::Null => Expr::new(Node::Cast, [arg], ty),
+        _ => arg,
     }
 }
 

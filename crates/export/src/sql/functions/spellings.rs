@@ -5,8 +5,6 @@ use rowplay_table::Type;
 
 use super::{cells, collations};
 
-pub const MACRO: &str = "CREATE OR REPLACE MACRO ";
-
 /// A function that DuckDB is given. Spark's are spelt out where they are called, since it works out
 /// the arguments of its SQL functions even in a branch that is not taken.
 macro_rules! given {
@@ -131,6 +129,11 @@ pub fn spellings(function: Function, call: &Expr) -> [&'static str; 2] {
         (BitXor, _) => ["xor", "($1 ^ $2)"],
         (NumberIn, _) => NUMBER_IN,
         (Scientific, _) => ["printf('%.14e', $1)", "nullif(printf('%.14e', $1), 'null')"],
+        (FixedDigits, _) => FIXED_DIGITS,
+        (Single, _) => [
+            "CAST(CAST(CAST($1 AS FLOAT) AS VARCHAR) AS DOUBLE)",
+            "double(string(float($1)))",
+        ],
         (FloatText, _) => FLOAT_TEXT,
         (PlainDigits, _) => PLAIN_DIGITS,
 
@@ -220,11 +223,11 @@ const CAPITALIZE: [&str; 2] = [
     given!(
         "capitalize(text, gap)",
         "array_to_string(list_transform(",
-        "    regexp_extract_all(text, '[^' || gap || ']*[' || gap || ']?'),",
-        "    lambda word: upper(replace(left(word, 1), 'ß', 'SS')) || lower(substring(word, 2))",
+        "    regexp_extract_all(text, '(?s).*?' || gap || '|.+'),",
+        "    lambda _word: upper(replace(left(_word, 1), 'ß', 'SS')) || lower(substring(_word, 2))",
         "), '')"
     ),
-    "array_join(transform(regexp_extract_all($1, '[^' || $2 || ']*[' || $2 || ']?', 0), \
+    "array_join(transform(regexp_extract_all($1, '(?s).*?' || $2 || '|.+', 0), \
      _word -> upper(left(_word, 1)) || lower(substring(_word, 2))), '')",
 ];
 
@@ -245,7 +248,7 @@ const FIND: [&str; 2] = [
         "            WHEN start < 0 THEN range(length(text) + start + 1, 0, -1)",
         "            ELSE range(greatest(start, 1), length(text) + 1)",
         "        END,",
-        "        lambda place: search <> '' AND substring(text, place, length(search)) = search",
+        "        lambda _place: search <> '' AND substring(text, _place, length(search)) = search",
         "    )[nth],",
         "    0",
         ") END"
@@ -284,24 +287,28 @@ const REPLACE_FIRST: [&str; 2] = [
 
 const REWRITE: [&str; 2] = [
     given!(
-        "rewritten(text, pattern, replacement)",
+        "time_in_order(text, pattern, replacement)",
+        "CASE",
         concat!(
-            "CASE WHEN regexp_matches(text, '",
+            "    WHEN NOT regexp_matches(text, '",
             padded!("' || pattern || '"),
-            "')"
+            "') THEN NULL"
         ),
+        r"    WHEN regexp_matches(text, '\.\d{6}0*[1-9]') THEN error('a time has nanoseconds: ' || text)",
         concat!(
-            "THEN regexp_replace(text, '",
+            "    ELSE regexp_replace(regexp_replace(text, '",
             padded!("' || pattern || '"),
-            "', replacement) END"
-        )
+            "', replacement), '^0000.*', '')"
+        ),
+        "END"
     ),
     concat!(
-        "CASE WHEN regexp_like($1, r'",
+        "CASE WHEN NOT regexp_like($1, r'",
         padded!("' || $2 || r'"),
-        "') THEN regexp_replace($1, r'",
+        r"') THEN NULL WHEN regexp_like($1, r'\.\d{6}0*[1-9]') THEN raise_error('a time has nanoseconds: ' || $1) ",
+        "ELSE regexp_replace(regexp_replace($1, r'",
         padded!("' || $2 || r'"),
-        "', $3) END"
+        "', $3), '^0000.*', '') END"
     ),
 ];
 
@@ -379,6 +386,17 @@ const NUMBER_IN: [&str; 2] = [
         padded!(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)"),
         "'), '')"
     ),
+];
+
+const FIXED_DIGITS: [&str; 2] = [
+    given!(
+        "fixed_digits(x, places)",
+        "CASE",
+        "    WHEN regexp_full_match(CAST(x AS VARCHAR), '-?\\d+\\.\\d{0,' || places || '}') THEN CAST(x AS VARCHAR)",
+        "    ELSE printf('%.' || places || 'f', x)",
+        "END"
+    ),
+    "replace(format_number($1, #2), ',')",
 ];
 
 const FLOAT_TEXT: [&str; 2] = [

@@ -4,9 +4,9 @@ use rowplay_table::{Timestamp, Value};
 
 use crate::kernels::calendar::{self, DatePart};
 
-const MONTHS: &str =
+pub(crate) const MONTHS: &str =
     "January February March April May June July August September October November December";
-const WEEKDAYS: &str = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday";
+pub(crate) const WEEKDAYS: &str = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday";
 
 /// What becomes of 30 February.
 #[derive(Clone, Copy, PartialEq)]
@@ -15,15 +15,15 @@ pub(crate) enum Days {
     RollOver,
 }
 
-enum Piece {
+pub(crate) enum Piece {
     Literal(char),
     /// A letter, and how often it stands there.
     Part(char, usize),
 }
 
 pub(crate) struct DateMask {
-    written: String,
-    pieces: Vec<Piece>,
+    pub written: String,
+    pub pieces: Vec<Piece>,
 }
 
 /// The week's year and its number. Weeks start on Sunday, and the first has 1 January in it.
@@ -37,7 +37,7 @@ pub(crate) fn week_of_year(time: Timestamp) -> (i64, i64) {
 }
 
 impl Piece {
-    fn is_number(&self) -> bool {
+    pub fn is_number(&self) -> bool {
         match *self {
             Piece::Part('M' | 'L', count) => count < 3,
             Piece::Part(letter, _) => !"GEazZX".contains(letter),

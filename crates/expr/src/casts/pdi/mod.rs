@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 
 use rowplay_table::{Date, Decimal, Timestamp, Value, time};
 
-pub(crate) use date_mask::{DateMask, Days, week_of_year};
+pub(crate) use date_mask::{DateMask, Days, MONTHS, Piece, WEEKDAYS, week_of_year};
 pub(crate) use number_mask::{Halves, Marks, NumberMask, round};
 
 use crate::kernels::calendar::{DatePart, MILLISECOND, nanoseconds};

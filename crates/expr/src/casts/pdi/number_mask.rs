@@ -42,16 +42,16 @@ impl Marks {
 #[derive(Default)]
 pub(crate) struct NumberMask {
     /// What stands before and after a positive number, and a negative one.
-    positive: (String, String),
-    negative: (String, String),
-    least_whole: usize,
-    least_places: usize,
-    most_places: usize,
+    pub positive: (String, String),
+    pub negative: (String, String),
+    pub least_whole: usize,
+    pub least_places: usize,
+    pub most_places: usize,
     /// How many digits make a group; 0 for no groups.
-    group: usize,
-    ends_in_point: bool,
-    exponent_digits: usize,
-    is_percent: bool,
+    pub group: usize,
+    pub ends_in_point: bool,
+    pub exponent_digits: usize,
+    pub is_percent: bool,
 }
 
 impl NumberMask {

@@ -122,7 +122,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         examples: &[("SYSTIMESTAMP()", "2020-04-05 09:30:00")],
         build: |call| {
             let mut call = call.takes(&[Text])?.or_default(0, Value::text("US"));
-            let now = call.value(Value::Timestamp(call.context.environment.clock.now()));
+            let now = call.now(false);
             call.arguments.insert(0, now);
             truncate(call)
         },
@@ -135,7 +135,7 @@ const PARTS: [DatePart; 7] = {
     [Year, Month, Day, Hour, Minute, Second, Nanosecond]
 };
 
-fn part_named(name: &str) -> Result<DatePart, String> {
+pub(crate) fn part_named(name: &str) -> Result<DatePart, String> {
     Ok(match name.to_ascii_uppercase().as_str() {
         "Y" | "YY" | "YYY" | "YYYY" | "RR" => DatePart::Year,
         "MM" | "MON" | "MONTH" => DatePart::Month,

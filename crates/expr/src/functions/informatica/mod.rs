@@ -1,11 +1,11 @@
 //! Informatica's functions.
 
 mod conversions;
-mod dates;
+pub(crate) mod dates;
 mod logic;
 mod numbers;
 mod patterns;
-mod text;
+pub(crate) mod text;
 pub(super) mod variables;
 
 use rowplay_table::Value;

@@ -161,7 +161,7 @@ fn moving(call: Call, average: bool) -> Checked {
     let Some(&Value::Integer(rows @ 1..)) = call.constant(1) else {
         return Err(call.error(1, "the count of rows must be a fixed number, 1 or more"));
     };
-    call.remove(1);
+    call.fix(1, "rows");
     running(call, Some(rows.try_into().unwrap_or(usize::MAX)), average)
 }
 

@@ -166,9 +166,11 @@ fn pad(call: Call, pad: Pad) -> Checked {
         })
 }
 
+/// For the letters from A to Z.
+pub(crate) const SOUNDEX_DIGITS: &str = "01230120022455012623010202";
+
 fn soundex(text: &str) -> Option<String> {
-    const DIGITS: &[u8; 26] = b"01230120022455012623010202";
-    let digit = |letter: u8| DIGITS[usize::from(letter - b'A')];
+    let digit = |letter: u8| SOUNDEX_DIGITS.as_bytes()[usize::from(letter - b'A')];
     let bytes = text.bytes().map(|byte| byte.to_ascii_uppercase());
     let mut letters = bytes.filter(u8::is_ascii_alphabetic);
     let first = letters.next()?;

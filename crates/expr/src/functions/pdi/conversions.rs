@@ -216,7 +216,7 @@ fn in_language(mut call: Call) -> Checked<Call> {
 }
 
 /// The mask in which PDI writes a value of this type, where none is given.
-fn usual_mask(ty: Type) -> &'static str {
+pub(crate) fn usual_mask(ty: Type) -> &'static str {
     match ty {
         Type::Date | Type::Timestamp => DATE_MASK,
         Type::Float => "0.0#########",

@@ -41,10 +41,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "TODAY()",
         "The start of the day on which the run started.",
         &[("TODAY()", "2020-04-05 00:00:00")],
-        |call| {
-            Ok(call.value(Value::Timestamp(
-                call.context.environment.clock.now().start_of_day(),
-            )))
+        |mut call| {
+            call.arguments.push(call.now(false));
+            moved(call, |it| it.start_of_day())
         },
     ),
     function(
@@ -241,7 +240,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
 
 fn new_date(call: Call) -> Checked {
     match call.arguments.len() {
-        0 => Ok(call.value(Value::Timestamp(call.context.environment.clock.now()))),
+        0 => Ok(call.now(false)),
         1 if !call.ty(0).is_number() => moved(call, |it| it),
         _ => call.reads(&[Whole])?.strict(Type::Timestamp, |a| {
             let mut parts = [0, 0, 1, 0, 0, 0, 0];
@@ -281,7 +280,7 @@ fn add(mut call: Call, unit: DatePart) -> Checked {
         })
 }
 
-fn unit(name: &str) -> Result<DatePart, String> {
+pub(crate) fn unit(name: &str) -> Result<DatePart, String> {
     let units = [Year, Month, Week, Day, Hour, Minute, Second, Millisecond];
     let mut all = "y m w d hh mi ss ms".split(' ').zip(units);
     let found = all.find(|(own, _)| own.eq_ignore_ascii_case(name));

@@ -1,12 +1,12 @@
 //! The functions of PDI: those of its scripts, of its Calculator and of its Formula step.
 
-mod conversions;
-mod dates;
+pub(crate) mod conversions;
+pub(crate) mod dates;
 mod encodings;
 mod logic;
 mod methods;
 mod numbers;
-mod patterns;
+pub(crate) mod patterns;
 mod text;
 
 use super::{Function, Topics};

@@ -94,7 +94,7 @@ fn anywhere(pattern: &str) -> Result<Regex, String> {
 }
 
 /// Writes out `\Q...\E`, `\p{Alpha}` and the other escapes that only Java has.
-fn respell(pattern: &str) -> String {
+pub(crate) fn respell(pattern: &str) -> String {
     const CLASSES: &str =
         "Lower Upper Alpha Digit Alnum Punct Graph Print Blank Cntrl XDigit Space ASCII";
     let (mut written, mut rest, mut in_class) = (String::new(), pattern, false);

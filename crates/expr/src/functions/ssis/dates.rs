@@ -87,13 +87,13 @@ pub(super) const FUNCTIONS: &[Function] = &[
         signature: "GETDATE()",
         help: "When the run started, in local time.",
         examples: &[("GETDATE()", "2020-04-05 09:30:00")],
-        build: |call| Ok(call.value(Value::Timestamp(call.context.environment.clock.now()))),
+        build: |call| Ok(call.now(false)),
     },
     Function {
         signature: "GETUTCDATE()",
         help: "When the run started, in UTC.",
         examples: &[("GETUTCDATE()", "2020-04-05 08:30:00")],
-        build: |call| Ok(call.value(Value::Timestamp(call.context.environment.clock.utc()))),
+        build: |call| Ok(call.now(true)),
     },
 ];
 

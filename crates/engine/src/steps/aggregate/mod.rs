@@ -1,3 +1,6 @@
+mod lower;
+
+pub use lower::{merged, totals};
 use rowplay_expr::{Aggregates, Failure, Renumbered};
 use rowplay_ops::groups::{self, Groups};
 
@@ -226,5 +229,3 @@ impl Explain for Aggregate {
         table.row(*row).skip(keys).enumerate().map(sample).collect()
     }
 }
-
-impl Lower for Aggregate {}

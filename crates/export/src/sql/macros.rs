@@ -1,0 +1,103 @@
+//! What a script defines before it starts.
+
+use rowplay_plan::{Expr, Macro, Node};
+
+use super::{
+    Dialect, Printer,
+    expr::{Binding, Code},
+    functions::typed,
+    words::{WIDTH, bracketed, indented, listed},
+};
+use crate::Result;
+
+pub const MACRO: &str = "CREATE OR REPLACE MACRO ";
+
+/// Statements, each once and after those that it needs.
+#[derive(Clone, Default)]
+pub struct Helpers(Vec<String>);
+
+impl Helpers {
+    pub fn insert(&mut self, statement: &str) {
+        if !self.iter().any(|it| it == statement) {
+            self.0.push(statement.into());
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(String::as_str)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Defines a macro, and gives the name that was free for it.
+    fn define(&mut self, name: &str, rest: &str) -> String {
+        let is_free = |name: &String| {
+            let head = format!("{MACRO}{name}(");
+            let mut namesakes = self.iter().filter_map(|it| it.strip_prefix(&head));
+            namesakes.all(|it| it == rest)
+        };
+        let numbered = (2..).map(|n| format!("{name}_{n}"));
+        let free = [name.into()].into_iter().chain(numbered).find(is_free);
+        let name = free.unwrap_or_default();
+        self.insert(&format!("{MACRO}{name}({rest}"));
+        name
+    }
+}
+
+impl Printer {
+    pub(super) fn call_macro(&mut self, definition: &Macro, args: &[Expr]) -> Result<Code> {
+        let args = Vec::from_iter(args.iter().cloned().map(typed));
+        if self.dialect == Dialect::Spark {
+            return self.spell_out(definition, args);
+        }
+        let (parameters, body) = (
+            definition.parameters.join(", "),
+            self.expr(&definition.body)?,
+        );
+        let rest = format!("{parameters}) AS\n{}", indented(&body));
+        let name = self.helpers.define(&definition.name, &rest);
+        let args = listed(&self.exprs(&args)?);
+        Ok((name + &bracketed(&args), Binding::Atom))
+    }
+
+    /// Spark works out the arguments of its SQL functions even in a branch that is not taken.
+    fn spell_out(&mut self, definition: &Macro, mut args: Vec<Expr>) -> Result<Code> {
+        let mut bound = Vec::new();
+        for (arg, parameter) in args.iter_mut().zip(&definition.parameters) {
+            let (own, mut uses) = (Node::Argument(parameter.to_string()), 0);
+            definition
+                .body
+                .walk(&mut |it| uses += usize::from(it.node == own));
+            if uses > 1 && arg.size() > 3 {
+                let name = format!("_{}_{parameter}", definition.name);
+                bound.push((self.expr(arg)?, name.clone()));
+                *arg = Expr::argument(&name, arg.ty);
+            }
+        }
+        let body = definition.body.clone().replacing(&|part| {
+            let is_it = |it: &&str| matches!(&part.node, Node::Argument(name) if name == it);
+            Some(args[definition.parameters.iter().position(is_it)?].clone())
+        });
+        let code = self.code(&body)?;
+        Ok(self.with_bound(code, bound))
+    }
+
+    /// Names values for some code. To repeat them would double it at each level of an expression.
+    pub(super) fn with_bound(&self, code: Code, bound: Vec<(String, String)>) -> Code {
+        bound.into_iter().fold(code, |(code, _), (value, name)| {
+            let gap = if code.len() > WIDTH / 2 { "\n" } else { " " };
+            let (list, lambda, item) = match self.dialect {
+                Dialect::DuckDb => (
+                    "list_transform",
+                    format!("[{value}],{gap}lambda {name}:"),
+                    1,
+                ),
+                Dialect::Spark => ("transform", format!("array({value}),{gap}{name} ->"), 0),
+            };
+            let args = bracketed(&format!("{lambda} {code}"));
+            (format!("{list}{args}[{item}]"), Binding::Atom)
+        })
+    }
+}
