@@ -167,3 +167,9 @@ test("on a phone, a stop shows the row that it talks about", async ({
     await expect(app.page.locator(".explanation h2")).toBeInViewport();
   }
 });
+
+test("a job to work on opens on its tasks", async ({ app }) => {
+  await (await app.listing("Project 2: the facts")).click();
+  await expect(app.step("Facts")).toBeVisible();
+  await expect(guide(app)).toContainText("shows each of its runs");
+});

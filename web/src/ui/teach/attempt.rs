@@ -173,6 +173,7 @@ pub fn task(session: &Session, exercise: Exercise) -> Html {
         .iter()
         .filter(|kind| is_listed(&kind.kind));
     let sql = exercise.forbids_sql().then_some("SQL");
+    let has = |key| exercise.pipeline.settings().get(key).is_some();
     let bans: Vec<_> = kinds.map(|kind| &*kind.title).chain(sql).collect();
     html! {
         <>
@@ -181,6 +182,8 @@ pub fn task(session: &Session, exercise: Exercise) -> Html {
             if !bans.is_empty() {
                 <p class="bans">{ icon("ban") }{ format!("No {}", names::list(bans, "or")) }</p>
             }
+            if has("databases") { <p class="help">{ "The Database tab shows its tables." }</p> }
+            if has("runs") { <p class="help">{ "The list in the top bar shows each of its runs." }</p> }
         </>
     }
 }

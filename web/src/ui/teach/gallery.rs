@@ -189,7 +189,9 @@ pub async fn open_exercise(session: Session, set: Pipeline, way_back: Option<Way
             session.apply(StorageAction::OpenBeside(attempt, way_back));
         }
         Some(Ok(attempt)) => {
-            let step = attempt.steps().next().map(|step| step.name().into());
+            // A job opens on its tasks, since the work may be in any of them.
+            let first = attempt.steps().next().filter(|_| !attempt.is_job());
+            let step = first.map(|step| step.name().into());
             let text = attempt.to_string();
             session.apply(StorageAction::Open { text, step });
         }

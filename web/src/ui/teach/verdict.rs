@@ -30,7 +30,7 @@ pub fn view(session: &Session, verdict: &Verdict, is_stale: bool) -> Html {
                 <p class="trial">{ mark(holds) }{ name }{ if holds { ": right" } else if is_repeat { ": the same" } else { "" } }</p>
                 if !is_repeat { for it in &trial.findings { { finding(session, it) } } }
                 if !holds && passes(DataSet::First) {
-                    <p class="help">{ "An answer has to work on other rows too, so nothing in it may be typed in from these." }</p>
+                    <p class="help">{ "An answer has to work on other rows too. Does the task mention a case that the starting data lacks?" }</p>
                 }
             </div>
         }
