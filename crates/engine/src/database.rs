@@ -148,6 +148,7 @@ pub trait Database: Any {
     fn set_author(&self, author: Author);
 
     /// The author's rows that later writes come from: one for all, or one for each row inserted.
+    /// [`RowIndex::ABSENT`] is none of them.
     fn set_author_rows(&self, rows: Range<usize>);
 
     /// The author's row for each row of the next [`Batch`].
@@ -289,6 +290,9 @@ pub trait Statement {
     /// Runs it, and returns how many rows it changed. A value that does not
     /// [convert](Value::convert) to its column's type is an error, as is a broken constraint.
     fn execute(&mut self, parameters: &[Value]) -> Result<usize, Diagnostic>;
+
+    /// Has NULL find NULL in the keys of a [`Write`] that are at these places.
+    fn match_nulls(&mut self, _keys: &[usize]) {}
 
     /// After a [`Write`], the [identity](TableInfo::identity) of the first row that it wrote to.
     fn identity(&self) -> Value<'static> {

@@ -94,6 +94,16 @@ impl Aggregates {
         })
     }
 
+    /// Has `SUM` add decimals as floats.
+    pub fn sum_as_floats(&mut self) {
+        let rounds = [&mut self.by_group].into_iter().chain(&mut self.overall);
+        for call in rounds.flat_map(|round| &mut round.folds) {
+            if call.callee.name == "SUM" && matches!(call.ty, Type::Decimal(_)) {
+                call.fold = Box::new(functions::sum_of_floats);
+            }
+        }
+    }
+
     pub fn outputs(&self) -> &Schema {
         &self.overall.as_ref().unwrap_or(&self.by_group).then.schema
     }

@@ -2,8 +2,15 @@
 
 /// Whether two names are the same, in any letter case.
 pub fn same(a: &str, b: &str) -> bool {
-    if a.is_ascii() && b.is_ascii() {
-        return a.eq_ignore_ascii_case(b);
+    // Most names that are compared differ, and early.
+    let first_difference = a
+        .bytes()
+        .zip(b.bytes())
+        .find(|(a, b)| !a.eq_ignore_ascii_case(b));
+    match first_difference {
+        None => return a.len() == b.len(),
+        Some((a, b)) if a.is_ascii() && b.is_ascii() => return false,
+        Some(_) => {}
     }
     let lower = |name| str::chars(name).flat_map(char::to_lowercase);
     lower(a).eq(lower(b))

@@ -131,6 +131,8 @@ pub struct PreparedWrite<'a> {
     columns: Vec<usize>,
     /// Empty for an insert.
     key: Vec<(usize, Collation)>,
+    /// The places in `key` where NULL finds NULL.
+    null_keys: Vec<usize>,
     deletes: bool,
     made_key: Option<usize>,
     identity: Value<'static>,
@@ -151,6 +153,7 @@ impl<'a> PreparedWrite<'a> {
             store,
             columns: table.writable(&columns)?,
             key: table.key(&table.positions(&keys)?, store.dialect()),
+            null_keys: Vec::new(),
             deletes: matches!(write, Write::Delete { .. }),
             made_key: table.made_key(),
             identity: Value::Null,
@@ -165,6 +168,10 @@ impl<'a> PreparedWrite<'a> {
 }
 
 impl Statement for PreparedWrite<'_> {
+    fn match_nulls(&mut self, keys: &[usize]) {
+        self.null_keys = keys.into();
+    }
+
     fn identity(&self) -> Value<'static> {
         self.identity.clone()
     }
@@ -207,7 +214,8 @@ impl Statement for PreparedWrite<'_> {
                 write::sought_value(table, *at, key.borrowed(), store.dialect())
             });
         let (keys, mut rows) = (keys.collect::<Result<Vec<_>>>()?, Vec::new());
-        if !keys.contains(&Value::Null) {
+        let finds = |(at, key): (usize, &Value)| !key.is_null() || self.null_keys.contains(&at);
+        if keys.iter().enumerate().all(finds) {
             store.rows(table.id).find(&self.key, &keys, &mut rows)?;
         }
         rows.sort_unstable();

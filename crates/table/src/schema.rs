@@ -4,6 +4,8 @@ use rowplay_model::names;
 
 use crate::Type;
 
+const FEW: usize = 32;
+
 /// A column's name and type.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Field {
@@ -50,8 +52,28 @@ impl Schema {
     /// These fields, then `more`.
     pub fn with(&self, more: impl IntoIterator<Item = Field>) -> Schema {
         let mut schema = self.clone();
-        more.into_iter().for_each(|field| schema.push(field));
+        let mut more = more.into_iter();
+        more.by_ref().take(FEW).for_each(|field| schema.push(field));
+        // Searching for each of many names would take quadratic time.
+        let mut taken: Option<HashSet<_>> = None;
+        for field in more {
+            let taken = taken.get_or_insert_with(|| schema.names().map(lower).collect());
+            if taken.insert(lower(&field.name)) {
+                schema.0.push(field);
+            } else {
+                schema.push(field);
+                taken.extend(schema.last().map(|it| lower(&it.name)));
+            }
+        }
         schema
+    }
+}
+
+/// Alike for all names that are [the same](names::same).
+fn lower(name: &str) -> String {
+    match name.is_ascii() {
+        true => name.to_ascii_lowercase(),
+        false => name.chars().flat_map(char::to_lowercase).collect(),
     }
 }
 

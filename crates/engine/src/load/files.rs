@@ -141,10 +141,6 @@ fn option_beside(file: &Place, of_step: &str, of_database: &str) -> Place {
     place
 }
 
-fn stand_in_warning(file: &str) -> Diagnostic {
-    Diagnostic::warning("the rows are made up").hint(format!("supply {file} to use its own"))
-}
-
 /// Edits that set each guessed encoding. An option whose files differ from run to run is left.
 pub fn guesses(used: &[UsedFile]) -> Vec<Edit> {
     let guessed = used
@@ -175,7 +171,7 @@ impl FileLoader<'_> {
     }
 
     /// The rows that were made up for a file, while that is missing.
-    pub fn made_up_for(&self, file: &Options) -> Option<&str> {
+    fn made_up_for(&self, file: &Options) -> Option<&str> {
         let rows = self
             .pipeline
             .text(&option_beside(&file.place, "made_up", "made_up"))?;
@@ -189,68 +185,29 @@ impl FileLoader<'_> {
     /// place yet.
     pub fn read(&self, file: &Options, options: &read::Options) -> Result<(Stamp, Rc<Reading>)> {
         let (name, mut found) = (self.settings.file_for(file.text()), Vec::new());
-        let made_up = self.made_up_for(file);
-        let is_made_up = made_up.is_some();
-        let (files, options) = match made_up {
+        let result = match self.made_up_for(file) {
             Some(rows) => {
                 found.push(FileReport {
                     name: name.into(),
                     source: FileSource::MadeUp,
                     ..FileReport::default()
                 });
-                // They are plain CSV, whatever the real file's layout.
-                let plain = read::Options {
-                    delimiter: Some(",".into()),
-                    header_line: Some(1),
-                    types: options.types.clone(),
-                    file_column: options.file_column.clone(),
-                    ..read::Options::default()
-                };
-                (
-                    Ok(vec![(format!("the made-up {name}"), Rc::new(rows.into()))]),
-                    &{ plain },
-                )
+                self.read_made_up(name, rows, options)
             }
-            None => (self.find_all(name, file, &mut found), options),
+            None => self
+                .find_all(name, file, &mut found)
+                .and_then(|files| self.read_all(name, files, options, None)),
         };
-        let result = files.and_then(|files| {
-            let (slot, clock) = (format!("{name} {options:?}"), &self.settings.clock);
-            let read = |_: &_| {
-                let named = Vec::from_iter(files.iter().map(|(name, bytes)| (&**name, &bytes[..])));
-                let mut reading = (self.read)(&named, options)?;
-                let whole = || Part {
-                    file: named[0].0.into(),
-                    noun: "line",
-                    before: 0,
-                };
-                reading.parts.extend(reading.parts.is_empty().then(whole));
-                reading
-                    .warnings
-                    .extend(is_made_up.then(|| stand_in_warning(name)));
-                Ok(Rc::new(reading))
-            };
-            let (stamp, reading) = self.cache.get_or_make(slot, files.clone(), clock, read);
-            Ok((stamp, reading?))
-        });
         if let Ok((_, reading)) = &result {
             let rows = (found.len() == 1).then_some(reading.table.len());
-            let own =
-                || {
-                    reading.table.schema().names().take(
-                        reading.table.schema().len() - usize::from(options.file_column.is_some()),
-                    )
-                };
+            let schema = reading.table.schema();
+            let own = schema
+                .names()
+                .take(schema.len() - usize::from(options.file_column.is_some()));
             for report in &mut found {
-                (report.columns, report.rows) = (own().map(String::from).collect(), rows);
+                (report.columns, report.rows) = (own.clone().map(String::from).collect(), rows);
             }
-            let is_set = Options::at(self.pipeline, encoding_option(&file.place)).is_set();
-            let legacy = reading.sample.encoding.as_ref().filter(|_| !is_set);
-            self.used.borrow_mut().push(UsedFile {
-                guess: legacy.map(|legacy| legacy.used.encoding.clone()),
-                place: file.place.clone(),
-                name: name.into(),
-                reading: reading.clone(),
-            });
+            self.note_use(file, name, reading);
         }
         let mut reports = self.reports.borrow_mut();
         for report in found {
@@ -259,6 +216,69 @@ impl FileLoader<'_> {
             }
         }
         result
+    }
+
+    /// They are plain CSV, whatever the real file's layout.
+    fn read_made_up(
+        &self,
+        name: &str,
+        rows: &str,
+        options: &read::Options,
+    ) -> Result<(Stamp, Rc<Reading>)> {
+        let plain = read::Options {
+            delimiter: Some(",".into()),
+            header_line: Some(1),
+            types: options.types.clone(),
+            file_column: options.file_column.clone(),
+            ..read::Options::default()
+        };
+        let files = vec![(format!("the made-up {name}"), Rc::new(rows.into()))];
+        let warning = Diagnostic::warning("the rows are made up")
+            .hint(format!("supply {name} to use its own"));
+        self.read_all(name, files, &plain, Some(warning))
+    }
+
+    fn read_all(
+        &self,
+        name: &str,
+        files: Vec<(String, Rc<Vec<u8>>)>,
+        options: &read::Options,
+        warning: Option<Diagnostic>,
+    ) -> Result<(Stamp, Rc<Reading>)> {
+        let read = |_: &_| {
+            let named = Vec::from_iter(files.iter().map(|(name, bytes)| (&**name, &bytes[..])));
+            let mut reading = (self.read)(&named, options)?;
+            let whole = || Part {
+                file: named[0].0.into(),
+                noun: "line",
+                before: 0,
+            };
+            reading.parts.extend(reading.parts.is_empty().then(whole));
+            reading.warnings.extend(warning);
+            Ok(Rc::new(reading))
+        };
+        let (slot, clock) = (format!("{name} {options:?}"), &self.settings.clock);
+        let (stamp, reading) = self.cache.get_or_make(slot, files.clone(), clock, read);
+        Ok((stamp, reading?))
+    }
+
+    fn note_use(&self, file: &Options, name: &str, reading: &Rc<Reading>) {
+        let is_set = Options::at(self.pipeline, encoding_option(&file.place)).is_set();
+        let legacy = reading.sample.encoding.as_ref().filter(|_| !is_set);
+        self.used.borrow_mut().push(UsedFile {
+            guess: legacy.map(|legacy| legacy.used.encoding.clone()),
+            place: file.place.clone(),
+            name: name.into(),
+            reading: reading.clone(),
+        });
+    }
+
+    /// Whether made-up rows have been read in the place of this file.
+    pub fn is_made_up(&self, name: &str) -> bool {
+        let reports = self.reports.borrow();
+        reports
+            .iter()
+            .any(|it| it.name == name && it.source == FileSource::MadeUp)
     }
 
     /// Reads a file that is named under a database's `load`, with these types.

@@ -3,7 +3,7 @@ use std::rc::Rc;
 use rowplay_model::{Edit, Place, report::FileSample};
 use rowplay_table::{
     Column,
-    read::{self, Reading},
+    read::{self, ExtraFields, Reading},
 };
 
 use super::{
@@ -142,9 +142,8 @@ list("names",
                 "The columns' names, by position.",
             )
             .rare(),
-            count(
-                "header_rows",
-                "Header rows",
+            Field::optional("extra_fields", "A row with more fields", Control::choice(&[("error", "Is a row error"), ("join", "Has them in its last column"), ("drop", "Loses them")]), "More than there are names. SSIS does the second, and Informatica the third.").rare(),
+count( "header_rows", "Header rows",
                 "How many rows the names take.",
             )
             .rare(),
@@ -197,15 +196,14 @@ list("names",
             .files
             .settings
             .file_for(check.option("file").text());
-        match check.world.files.made_up_for(&check.option("file")) {
-            Some(_) => {
-                check.summary("made-up rows");
-                check.demand(&["made_up"]);
-            }
-            None => check.summary(file),
-        }
+        check.summary(file);
         let options = options(check)?;
-        let reading = match check.read_file(&options) {
+        let reading = check.read_file(&options);
+        if check.option("made_up").is_set() && check.world.files.is_made_up(file) {
+            check.summary("made-up rows");
+            check.demand(&["made_up"]);
+        }
+        let reading = match reading {
             Ok(reading) => reading,
             Err(error) => {
                 // To mend a wrong option, the user needs to see the lines, sheets and columns.
@@ -337,6 +335,14 @@ fn options(check: &CheckContext) -> Result<read::Options> {
             .map(|width| width.count(1, 1))
             .collect::<Result<_>>()?,
         names: texts("names"),
+        extra_fields: match check.option("extra_fields") {
+            option if option.is_set() && !option.is("error") && !check.option("names").is_set() => {
+                return Err(fields::removable(&option, "this needs names"));
+            }
+            option if option.is("join") => ExtraFields::Joined,
+            option if option.is("drop") => ExtraFields::Dropped,
+            _ => ExtraFields::Refused,
+        },
         header_rows: count("header_rows", 1)?,
         row_names: count("row_names", 0)?,
         quote: text("quote"),

@@ -2,13 +2,13 @@
 
 use std::{cmp::Ordering, collections::HashSet};
 
-use rowplay_table::{Array, Column, Type, Value, Values, in_batches};
+use rowplay_table::{Array, Column, Decimal, Type, Value, Values, in_batches};
 
 use super::Function;
 use crate::{
     kernels::{
         aggregate::{Total, Variance, median, nearest_rank, percentile},
-        numbers::{Computed, finite},
+        numbers::{Computed, finite, overflow},
         text::check_length,
     },
     tree::{Callee, Node},
@@ -290,6 +290,20 @@ fn aggregate(
         value: Some(value),
         fold: Box::new(fold),
     })
+}
+
+/// `SUM` as a program that has only floats does it: each addition rounds, and 15 digits are kept.
+pub(crate) fn sum_of_floats(groups: GroupedValues<'_>) -> Vec<Computed<'_>> {
+    let add = |sum: &mut Option<f64>, number: Value| {
+        *sum = number.as_float().map(|it| sum.unwrap_or(0.0) + it)
+    };
+    let total = |sum: Option<f64>| match sum {
+        Some(sum) => Ok(Value::Decimal(
+            Decimal::from_f64(sum).ok_or_else(|| overflow(Type::DECIMAL))?,
+        )),
+        None => Ok(Value::Null),
+    };
+    groups.fold(add, total)
 }
 
 fn count_rows(groups: GroupedValues<'_>) -> Vec<Computed<'_>> {

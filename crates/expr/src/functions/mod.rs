@@ -9,7 +9,7 @@ mod text;
 
 use rowplay_model::Dialect;
 
-pub(crate) use aggregate::{Aggregation, Fold, GroupedValues};
+pub(crate) use aggregate::{Aggregation, Fold, GroupedValues, sum_of_floats};
 
 use crate::{
     signature::name_in,

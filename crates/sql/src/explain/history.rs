@@ -176,7 +176,8 @@ fn listed_rows(statement: &str, dialect: SqlDialect) -> Option<Vec<usize>> {
 
 impl Batch {
     fn told(self, table: &str, report: &Report) -> Writing {
-        let (rows, parts) = (row_set(self.rows), row_set(self.parts));
+        let (rows, mut parts) = (row_set(self.rows), row_set(self.parts));
+        parts.pop_if(|it| *it == rowplay_table::RowIndex::ABSENT);
         let was = if rows.len() == 1 { "was" } else { "were" };
         let verb = if self.is_insert {
             "inserted"
@@ -209,6 +210,10 @@ impl Batch {
             AuthorKind::Task(name, text) => {
                 (format!("{verb} by the task \"{name}\""), lines_in(text))
             }
+            AuthorKind::Step(name) if parts.is_empty() => (
+                format!("{verb} by \"{name}\""),
+                "it stands for no member".into(),
+            ),
             AuthorKind::Step(name) => (
                 format!("{verb} by \"{name}\""),
                 format!("its {}", numbered("row", &parts, 1)),
@@ -225,6 +230,7 @@ impl Batch {
         let mut writing = writing(event, Some(reason));
         if let AuthorKind::Step(name) = &self.author.kind
             && run == report.run
+            && !parts.is_empty()
         {
             let (output, row) = (name.clone(), parts[0] as usize);
             writing.sentence.step = name.clone();

@@ -75,6 +75,8 @@ pub struct Options {
     pub row_names: Option<usize>,
     /// By position, in place of the header's. An empty one changes nothing.
     pub names: Vec<String>,
+    /// What becomes of the fields past those that `names` lists.
+    pub extra_fields: ExtraFields,
     /// What a time with a zone is moved to: `UTC`, an offset, or `none` for the time as written.
     pub time_zone: Option<String>,
     /// A name such as `windows-1252`. A file that is plainly Unicode is read as that all the same.
@@ -100,6 +102,16 @@ pub struct Options {
     pub types: Vec<(String, Type)>,
     /// What stands for NULL, besides an empty cell.
     pub null_values: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum ExtraFields {
+    /// Their row is rejected.
+    #[default]
+    Refused,
+    /// The last column takes the rest of the line, delimiters and all.
+    Joined,
+    Dropped,
 }
 
 /// A file's rows, and how they were read.

@@ -18,6 +18,8 @@ pub struct Options {
     pub quotes_all: bool,
     /// Whether the names are not, all the same.
     pub has_plain_header: bool,
+    /// Whether, with no quote, a value that holds the delimiter or a line break is written all the same.
+    pub is_raw: bool,
     pub omits_header: bool,
     pub encoding: Option<String>,
     pub line_end: LineEnd,

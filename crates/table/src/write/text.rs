@@ -35,6 +35,7 @@ struct Dialect {
     delimiter: String,
     quote: Option<char>,
     quotes_all: bool,
+    is_raw: bool,
 }
 
 fn wrong(key: &str, cause: impl Into<String>) -> Diagnostic {
@@ -288,6 +289,7 @@ impl Dialect {
             delimiter: delimiter.into(),
             quote,
             quotes_all: options.quotes_all,
+            is_raw: options.is_raw,
         })
     }
 
@@ -323,7 +325,7 @@ impl Dialect {
                 );
                 line.push(quote);
             }
-            None if would_part => {
+            None if would_part && !self.is_raw => {
                 let cell = Value::text(cell).quoted();
                 return Err(format!(
                     "{cell} has the delimiter or a line break, and so needs quotes"

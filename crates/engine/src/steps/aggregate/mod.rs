@@ -2,14 +2,19 @@ mod lower;
 
 pub use lower::{merged, totals};
 use rowplay_expr::{Aggregates, Failure, Renumbered};
-use rowplay_ops::groups::{self, Groups};
+use rowplay_ops::{
+    groups::{self, Groups},
+    order::{self, Criterion},
+};
 
 use super::{common::collation, prelude::*};
+use crate::step::SortKey;
 
 pub struct Aggregate {
     keys: Vec<usize>,
     collation: Collation,
     adjacent: bool,
+    sorted: bool,
     aggregates: Aggregates,
 }
 
@@ -76,8 +81,9 @@ DEPTNO,STAFF,PAY,TOP_COMM
             collation::field(),
             Field::optional("ports", "Ports", port, "What to work out for each group."),
             fields::adjacent(
-                "A group ends where the key changes, and no rows make no group, as in PDI's Group by.",
-            ),
+                "A group ends where the key changes, and no rows make no group, as in PDI's Group by.", ),
+Field::optional("sorted", "Sort the groups", Control::Flag, "By their keys, with NULL last, as Informatica does. Otherwise they come as their first rows did.").rare(),
+Field::optional("float_sums", "Sum as floats", Control::Flag, "SUM adds decimals as floats and keeps 15 digits, as Informatica does without high precision.").rare(),
         ]
     }
 
@@ -91,7 +97,10 @@ DEPTNO,STAFF,PAY,TOP_COMM
         let keys = check.option("group_by").columns(&input.schema)?;
         let collation = collation::read(check, input, &keys);
         let aggregates = Aggregates::compile(&check.ports(), &input.schema, &check.environment);
-        let aggregates = aggregates.map_err(|errors| check.all_of(errors))?;
+        let mut aggregates = aggregates.map_err(|errors| check.all_of(errors))?;
+        if check.option("float_sums").flag() {
+            aggregates.sum_as_floats();
+        }
         let ports = aggregates.outputs().iter().cloned();
         check.report.found = ports
             .clone()
@@ -102,7 +111,11 @@ DEPTNO,STAFF,PAY,TOP_COMM
         } else {
             &keys
         };
-        let shape = input.passed().keeping(shown).adding(ports);
+        let mut shape = input.passed().keeping(shown).adding(ports);
+        let sorted = check.option("sorted").flag();
+        if sorted {
+            shape.order.clear();
+        }
         if shape.schema.is_empty() {
             return Err("choose columns to group by, or add a port".into());
         }
@@ -115,6 +128,7 @@ DEPTNO,STAFF,PAY,TOP_COMM
             keys,
             collation,
             adjacent: check.option("adjacent").flag(),
+            sorted,
             aggregates,
         })
     }
@@ -133,6 +147,9 @@ DEPTNO,STAFF,PAY,TOP_COMM
         let mut groups = Groups::collated(&grouped, &self.keys, self.collation)?;
         if self.adjacent {
             groups = groups.runs();
+        }
+        if self.sorted {
+            self.sort(&mut groups, &grouped)?;
         }
         let is_one = self.aggregates.is_nested() || self.keys.is_empty();
         let count = groups
@@ -189,6 +206,28 @@ DEPTNO,STAFF,PAY,TOP_COMM
             len: ports.len(),
             origins: vec![Origin::Grouped(output_of_row)],
         }])
+    }
+}
+
+impl Aggregate {
+    /// Numbers the groups anew, in the order of their keys.
+    fn sort(&self, groups: &mut Groups, rows: &Table) -> Result<()> {
+        let firsts = rows.take(&groups.firsts.clone().into());
+        let keys = SortKey::collated(self.keys.iter().map(|key| (*key, false)), self.collation);
+        let criterion = |key: &SortKey| {
+            Ok(Criterion {
+                nulls_first: false,
+                ..key.criterion(&firsts)?
+            })
+        };
+        let criteria = keys.iter().map(criterion).collect::<Result<Vec<_>>>()?;
+        let order = order::sorted(firsts.len(), &criteria);
+        let places = groups::scatter(order.len(), order.iter().copied().zip(0..));
+        for group in &mut groups.of_row {
+            *group = places.as_slice()[*group as usize];
+        }
+        groups.firsts = order.iter().map(|it| groups.firsts[*it as usize]).collect();
+        Ok(())
     }
 }
 

@@ -1,6 +1,6 @@
 //! What steps that write a file or a table share.
 
-use std::{collections::HashSet, ops::Range};
+use std::{cell::LazyCell, collections::HashSet, ops::Range};
 
 use rowplay_model::Place;
 use rowplay_table::Schema;
@@ -42,7 +42,8 @@ pub fn null_warning(column: &str, why: &str) -> Diagnostic {
 /// The columns that end a period, such as a type 2 dimension's `VALID_TO`: dates after the table's
 /// first, which the pipeline sets by an update. A new row rightly has NULL there.
 pub fn open_ends(check: &CheckContext, table: &TableInfo, is_marked: bool) -> HashSet<String> {
-    let updates = updates(check, &table.name);
+    // Finding them takes a look at every other step.
+    let updates = LazyCell::new(|| updates(check, &table.name));
     let is_updated = |name: &&String| {
         let name = name.to_lowercase();
         let sets =
@@ -98,7 +99,12 @@ fn updates(check: &CheckContext, table: &str) -> Vec<Option<HashSet<String>>> {
             );
         }
     }
-    let statements = statements.iter().map(|sql| words(sql.text()));
+    let may_update = |sql: &&str| sql.to_ascii_lowercase().contains("update");
+    let statements = statements
+        .iter()
+        .map(Options::text)
+        .filter(may_update)
+        .map(words);
     let statements = statements.filter(|it| it.contains("update") && it.is_superset(&words(table)));
     updates.extend(statements.map(Some));
     updates

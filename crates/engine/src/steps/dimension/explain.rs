@@ -186,6 +186,10 @@ impl Story<'_> {
                 let changes = changes(&layout.overwrite, 1).unwrap_or_default();
                 format!("for {key}, {changes}, on every version; it keeps {own}")
             }
+            Event::Amended => {
+                let changes = changes(&layout.overwrite_current, 0).unwrap_or_default();
+                format!("for {key}, {changes}, on {own}")
+            }
             Event::Unchanged => format!("{table} has {key} with the same values{on}, as {own}"),
             Event::Found => format!("{key}{on} finds {own} of {table}{}", self.span()),
             Event::Nearest => format!(

@@ -17,10 +17,11 @@ pub struct Layout {
     pub table: String,
     pub info: TableInfo,
     pub keys: Vec<Pick>,
-    /// Those of `history`, `fixed` and `overwrite`, in that order. A lookup has none.
+    /// Those of `history`, `fixed`, `overwrite_current` and `overwrite`, in that order. A lookup has none.
     pub attributes: Vec<Pick>,
     pub history: Attributes,
     pub fixed: Attributes,
+    pub overwrite_current: Attributes,
     pub overwrite: Attributes,
     pub surrogate: NewColumn,
     /// Whether the database makes the surrogate.
@@ -30,6 +31,10 @@ pub struct Layout {
     pub current: Option<NewColumn>,
     pub version: Option<NewColumn>,
     pub inferred: Option<NewColumn>,
+    /// The dates that get the clock's time in an insert, and in an update.
+    pub stamps: [Vec<NewColumn>; 2],
+    /// The surrogate of the row that stands for no member.
+    pub unknown_member: Option<i64>,
     /// What stands for 1 and for 0.
     flag_values: [Value<'static>; 2],
     pub first_from: Option<Timestamp>,
@@ -88,7 +93,8 @@ impl Layout {
             }
             Ok(start..attributes.len())
         };
-        let (history, fixed, overwrite) = (add("history")?, add("fixed")?, add("overwrite")?);
+        let (history, fixed) = (add("history")?, add("fixed")?);
+        let (overwrite_current, overwrite) = (add("overwrite_current")?, add("overwrite")?);
         let (at, surrogate) = roles.surrogate(writes)?;
         if !check.option("surrogate").is_set() {
             check.remark("surrogate", format!("It is {}.", surrogate.name));
@@ -108,6 +114,7 @@ impl Layout {
         );
         let version = roles.column("version", number)?;
         let flags = Vec::from_iter(current.iter().chain(&inferred));
+        let stamps = roles.stamps()?;
         let as_of = check.option("as_of");
         let needs_start = |it: &NewColumn| column_of(&info, &it.name).is_required;
         let layout = Layout {
@@ -132,7 +139,13 @@ impl Layout {
             attributes,
             history,
             fixed,
+            overwrite_current,
             overwrite,
+            stamps,
+            unknown_member: check
+                .option("unknown_member")
+                .integer()
+                .filter(|_| !is_lookup),
             surrogate,
             valid_from,
             valid_to,
@@ -236,7 +249,15 @@ fn demand_what_matters(check: &mut CheckContext, is_lookup: bool, writes: bool) 
     let has_versions = has("history") || has("valid_from");
     for (matters, keys) in [
         (is_lookup, &["on_miss", "returns"][..]),
-        (!is_lookup, &["history", "overwrite", "fixed"]),
+        (
+            !is_lookup,
+            &["history", "overwrite", "fixed", "unknown_member"],
+        ),
+        (
+            has("history") || has("overwrite_current"),
+            &["overwrite_current"],
+        ),
+        (writes, &["stamp_inserts", "stamp_updates"]),
         (has("valid_from"), &["valid_to", "as_of"]),
         (has("valid_from") && !is_lookup, &["first_from"]),
         (has("valid_to") && writes, &["open_to"]),
@@ -301,6 +322,26 @@ impl Roles<'_> {
         }
     }
 
+    /// One column may be stamped at both times.
+    fn stamps(&mut self) -> Result<[Vec<NewColumn>; 2]> {
+        let mut stamps = [Vec::new(), Vec::new()];
+        for (key, columns) in ["stamp_inserts", "stamp_updates"]
+            .into_iter()
+            .zip(&mut stamps)
+        {
+            for item in self.options.get(key).items() {
+                let at = item.column(&self.info.schema())?;
+                self.taken[at].take_if(|other| *other == "stamp_inserts" && *other != key);
+                let column = self.take(at, key, &item)?;
+                if !column.ty.is_time() {
+                    return Err(item.error(format!("{} is {}, not a date", column.name, column.ty)));
+                }
+                columns.push(column);
+            }
+        }
+        Ok(stamps)
+    }
+
     fn surrogate(&mut self, writes: bool) -> Result<(usize, NewColumn)> {
         let (option, info) = (self.options.get("surrogate"), self.info);
         let keys = Vec::from_iter((0..info.columns.len()).filter(|at| info.columns[*at].is_key));
@@ -342,8 +383,15 @@ fn date_for(option: &Options, column: &Option<NewColumn>) -> Result<Option<Times
     let Some((text, column)) = option.optional_text().zip(column.as_ref()) else {
         return Ok(None);
     };
-    let date = Value::text(text).convert(column.ty);
-    Ok(date.map_err(|cause| option.error(cause))?.as_timestamp())
+    let date = Value::text(text).convert(Type::Timestamp);
+    let date = date.map_err(|cause| option.error(cause))?.as_timestamp();
+    Ok(date.map(|it| {
+        if column.ty == Type::Date {
+            it.start_of_day()
+        } else {
+            it
+        }
+    }))
 }
 
 fn on_miss(check: &CheckContext, surrogate: &NewColumn) -> Result<OnMiss> {

@@ -160,9 +160,13 @@ impl<'a> Load<'a> {
     /// Only the state after a batch is written. Would a constraint miss a state on the way to it?
     fn depends_on_order(&self, plan: &Plan, stored: usize) -> bool {
         let layout = self.layout;
-        let columns = &target::names_of(&layout.attributes[layout.overwrite.clone()]);
+        let columns = &target::names_of(&layout.attributes[layout.fixed.end..]);
         let can = |write| self.database.can_write_all(&layout.table, write);
-        let overwrites = || plan.versions.iter().any(|it| it.overwritten_by != NONE);
+        let overwrites = || {
+            plan.versions
+                .iter()
+                .any(|it| it.overwritten_by != NONE || it.amended_by != NONE)
+        };
         plan.versions.len() > stored && !can(Write::Insert { columns })
             || !can(Write::Update { columns, keys: &[] }) && overwrites()
             || plan.overwrites_twice && columns.iter().any(|it| layout.column(it).is_checked)
@@ -240,6 +244,31 @@ impl Notes {
         }
         Ok(())
     }
+}
+
+/// Gives how many rows it added.
+pub fn add_unknown_member(layout: &Layout, database: &dyn Database) -> Result<usize> {
+    let Some(key) = layout.unknown_member else {
+        return Ok(0);
+    };
+    let (table, values) = (&layout.table, [key, 1].map(Value::Integer));
+    let fields = [&layout.surrogate].into_iter().chain(&layout.version);
+    let columns = &Vec::from_iter(fields.map(|it| it.name.clone()));
+    let count = Write::Update {
+        columns: &[],
+        keys: &columns[..1],
+    };
+    if database
+        .prepare_write(table, count)?
+        .execute(&values[..1])?
+        > 0
+    {
+        return Ok(0);
+    }
+    database.set_author_rows(NONE as usize..NONE as usize);
+    database
+        .prepare_write(table, Write::Insert { columns })?
+        .execute(&values[..columns.len()])
 }
 
 fn highest_surrogate(layout: &Layout, database: &dyn Database) -> Result<i64> {

@@ -133,6 +133,13 @@ SK,CHANGE
                 "These are changed in place, on every version (type 1).",
             ),
             later(
+                "overwrite_current",
+                "Overwrite in one version",
+                picks(),
+                "These are changed in place, only on the version that holds.",
+            )
+            .rare(),
+            later(
                 "fixed",
                 "Never change",
                 picks(),
@@ -205,6 +212,27 @@ SK,CHANGE
                 Control::Text,
                 "A date such as 9999-12-31, in place of NULL.",
             ),
+            later(
+                "stamp_inserts",
+                "Stamp when inserting",
+                Control::list(own()),
+                "Dates that get the clock's time when a version is made.",
+            )
+            .rare(),
+            later(
+                "stamp_updates",
+                "Stamp when updating",
+                Control::list(own()),
+                "Dates that get the clock's time when a version is changed or ended.",
+            )
+            .rare(),
+            later(
+                "unknown_member",
+                "Unknown member",
+                Control::Integer(None),
+                "A row with only this surrogate key is added, unless the table has it. PDI's is 0.",
+            )
+            .rare(),
         ]
     }
 
@@ -224,6 +252,7 @@ SK,CHANGE
 
     async fn run(&self, run: &mut RunContext<'_>) -> Result<Vec<Rows>> {
         let (layout, input, database) = (&self.layout, run.input(), run.database()?);
+        let added_unknown = load::add_unknown_member(layout, &*database).map_err(detached)?;
         let mut load = Load::new(layout, &*database, input).map_err(detached)?;
         let mut batches = Batches::new(input.len());
         while let Some(rows) = batches.next_rows() {
@@ -247,7 +276,7 @@ SK,CHANGE
             run.pace.tick(rows.end).await?;
         }
         let added = load.added_columns()?;
-        run.counts.changed = load.changed;
+        run.counts.changed = added_unknown + load.changed;
         if layout.is_lookup() {
             load.notes.database = Some(database.copy()?.into());
         }

@@ -25,6 +25,8 @@ pub enum Event {
     Backdated,
     Completed,
     Overwritten,
+    /// It overwrote only the version that holds.
+    Amended,
     Unchanged,
     Found,
     /// No version of its member held on its date, and none could be inferred.
@@ -346,6 +348,9 @@ impl Planner<'_> {
         } else {
             self.keep_history(member, row, as_of)
         };
+        if matches!(outcome.event, Event::Unchanged | Event::Backdated) {
+            self.amend(&mut outcome, row);
+        }
         if overwrites && !outcome.has_failed() {
             self.plan.overwrites_twice |= member.overwritten_by.replace(row).is_some();
             outcome.before[1] = Some(overwritten);
@@ -354,6 +359,25 @@ impl Planner<'_> {
             }
         }
         outcome
+    }
+
+    fn amend(&mut self, outcome: &mut Outcome, row: u32) {
+        let version = *self.version(outcome.version);
+        let before = match version.amended_by {
+            NONE => version.values,
+            earlier => Holder::Arriving(earlier),
+        };
+        if self.differ(
+            &self.layout.overwrite_current,
+            before,
+            Holder::Arriving(row),
+        ) {
+            self.plan.overwrites_twice |= version.amended_by != NONE;
+            self.version(outcome.version).amended_by = row;
+            if outcome.event == Event::Unchanged {
+                (outcome.event, outcome.before[0]) = (Event::Amended, Some(before));
+            }
+        }
     }
 
     /// Whether a lookup made the member, with only its key.
@@ -372,7 +396,7 @@ impl Planner<'_> {
 
     fn complete(&mut self, id: u32, row: u32) -> Outcome {
         let (own, version) = (Holder::Arriving(row), *self.version(id));
-        let kept = 0..self.layout.fixed.end;
+        let kept = 0..self.layout.overwrite.start;
         if !version.is_inferred && !self.differ(&kept, version.values, own) {
             return Outcome::new(Event::Unchanged, id);
         }

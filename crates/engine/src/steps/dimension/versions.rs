@@ -36,9 +36,11 @@ pub struct Version {
     pub is_inferred: bool,
     pub number: i64,
     pub values: Holder,
-    /// The last rows to have changed its span, completed it, and overwritten it.
+    /// The last rows to have changed its span, completed it, overwritten it alone, and overwritten
+    /// it with its member's other versions.
     pub moved_by: u32,
     pub completed_by: u32,
+    pub amended_by: u32,
     pub overwritten_by: u32,
 }
 
@@ -53,6 +55,7 @@ impl Version {
             values,
             moved_by: NONE,
             completed_by: NONE,
+            amended_by: NONE,
             overwritten_by: NONE,
         }
     }
@@ -62,6 +65,7 @@ impl Version {
         for row in [
             &mut self.moved_by,
             &mut self.completed_by,
+            &mut self.amended_by,
             &mut self.overwritten_by,
         ] {
             *row = rows.get(*row as usize).copied().unwrap_or(NONE);

@@ -43,9 +43,13 @@ impl Writer<'_> {
         self.update(&surrogates, &moved, self.spans(&moved)?)?;
         surrogates.append(&self.insert(stored.len(), highest)?)?;
         let completed = self.work(usize::MAX, |it| it.completed_by);
-        let mut values = self.attributes(&completed, &(0..layout.fixed.end));
+        let mut values = self.attributes(&completed, &(0..layout.overwrite.start));
         values.extend(self.flags(&completed, &layout.inferred, |it| it.is_inferred)?);
         self.update(&surrogates, &completed, values)?;
+        let amended = self.work(usize::MAX, |it| it.amended_by);
+        let values = self.attributes(&amended, &layout.overwrite_current);
+        self.update(&surrogates, &amended, values)?;
+
         let overwritten = self.work(usize::MAX, |it| it.overwritten_by);
         let values = self.attributes(&overwritten, &layout.overwrite);
         self.update(&surrogates, &overwritten, values)?;
@@ -80,6 +84,11 @@ impl Writer<'_> {
         values.extend(self.made(&new, &layout.version, |it| Value::Integer(it.number))?);
         values
             .extend((!layout.is_identity).then(|| (layout.surrogate.clone(), surrogates.clone())));
+        let [inserted, updated] = &layout.stamps;
+        values.extend(self.stamps(&new, inserted, |_| true)?);
+        // A version that a later row of the batch ends is inserted as it is after that.
+        let only_updated = updated.iter().filter(|it| !inserted.contains(it));
+        values.extend(self.stamps(&new, only_updated, |it| it.moved_by != NONE)?);
         self.sign(&new);
         let batch = Batch::Insert(new.table(values));
         let written = self.database.write_all(&layout.table, &batch)?;
@@ -93,10 +102,11 @@ impl Writer<'_> {
         Ok(surrogates.take(&order.into()))
     }
 
-    fn update(&mut self, surrogates: &Column, work: &Work, values: Columns) -> Result<()> {
+    fn update(&mut self, surrogates: &Column, work: &Work, mut values: Columns) -> Result<()> {
         if work.ids.is_empty() || values.is_empty() {
             return Ok(());
         }
+        values.extend(self.stamps(work, &self.layout.stamps[1], |_| true)?);
         let (layout, surrogates) = (self.layout, surrogates.take(&work.ids));
         let batch = Batch::Update {
             keys: work.table(vec![(layout.surrogate.clone(), surrogates.clone())]),
@@ -126,19 +136,39 @@ impl Writer<'_> {
 
     fn spans(&self, work: &Work) -> Result<Columns> {
         let layout = self.layout;
-        let dates = |field: &Option<NewColumn>, moment: fn(&Version) -> Moment| {
-            let is_day = field.as_ref().is_some_and(|it| it.ty == Type::Date);
-            self.made(work, field, |version| match moment(version) {
-                Some(moment) if is_day => Value::Date(moment.date()),
-                moment => moment.map_or(Value::Null, Value::Timestamp),
-            })
-        };
+
         let columns = [
-            dates(&layout.valid_from, |it| it.from)?,
-            dates(&layout.valid_to, |it| it.to)?,
+            self.dates(work, &layout.valid_from, |it| it.from)?,
+            self.dates(work, &layout.valid_to, |it| it.to)?,
             self.flags(work, &layout.current, |it| it.is_current)?,
         ];
         Ok(columns.into_iter().flatten().collect())
+    }
+
+    fn stamps<'f>(
+        &self,
+        work: &Work,
+        fields: impl IntoIterator<Item = &'f NewColumn>,
+        is_stamped: fn(&Version) -> bool,
+    ) -> Result<Columns> {
+        let now = |version: &Version| is_stamped(version).then(|| self.layout.clock.now());
+        let columns = fields
+            .into_iter()
+            .map(|it| self.dates(work, &Some(it.clone()), now));
+        columns.filter_map(Result::transpose).collect()
+    }
+
+    fn dates(
+        &self,
+        work: &Work,
+        field: &Option<NewColumn>,
+        moment: impl Fn(&Version) -> Moment,
+    ) -> Result<Option<(NewColumn, Column)>> {
+        let is_day = field.as_ref().is_some_and(|it| it.ty == Type::Date);
+        self.made(work, field, |version| match moment(version) {
+            Some(moment) if is_day => Value::Date(moment.date()),
+            moment => moment.map_or(Value::Null, Value::Timestamp),
+        })
     }
 
     fn flags(

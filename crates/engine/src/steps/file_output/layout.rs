@@ -45,6 +45,12 @@ pub fn fields() -> impl Iterator<Item = Field> {
             "They are then quoted only where that is needed.",
         ),
         Field::optional(
+            "raw",
+            "Write any value as it is",
+            Control::Flag,
+            "With no quote, even one that holds the delimiter or a line break. Otherwise that is a row error.",
+        ),
+        Field::optional(
             "widths",
             "Fixed widths",
             widths,
@@ -89,10 +95,11 @@ pub fn options(check: &mut CheckContext, kind: Kind, picks: &[Pick]) -> Result<w
             "formats" => has(Type::is_time) || has(Type::is_number),
             "null_value" => is_fixed,
             "plain_header" => all.get("quote_all").flag(),
+            "raw" => all.get("quote").is("none"),
             _ => true,
         };
-        let is_idle =
-            kind != Kind::Text || is_fixed && ["delimiter", "quote", "quote_all"].contains(&&*key);
+        let is_idle = kind != Kind::Text
+            || is_fixed && ["delimiter", "quote", "quote_all", "raw"].contains(&&*key);
         let option = all.get(&key);
         if is_idle && option.is_set() {
             let why = if kind == Kind::Text {
@@ -124,6 +131,7 @@ pub fn options(check: &mut CheckContext, kind: Kind, picks: &[Pick]) -> Result<w
         quote: text("quote"),
         has_plain_header: all.get("plain_header").flag(),
         quotes_all: all.get("quote_all").flag(),
+        is_raw: all.get("raw").flag(),
         omits_header: all.get("header").setting == Some(&Setting::Flag(false)),
         encoding: text("encoding"),
         line_end: match all.get("line_end") {

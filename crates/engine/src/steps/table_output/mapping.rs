@@ -15,6 +15,10 @@ pub struct Mapping {
     pub inserted: Vec<Pick>,
     pub updated: Vec<Pick>,
     pub keys: Vec<Pick>,
+    /// The places among `keys` where NULL finds NULL.
+    pub null_keys: Vec<usize>,
+    /// The places among `inserted` where NULL becomes the column's default.
+    pub defaulted: Vec<usize>,
     /// The arriving columns that no row writes, and those that an update does not.
     never_written: Vec<String>,
     never_updated: Vec<String>,
@@ -62,6 +66,17 @@ impl Mapping {
             !keys.contains(&index) && !insert_only.contains(&index) && !column.is_identity
         });
         let keys = mapped(&|index, _| keys.contains(&index));
+        let places = |picks: &[Pick], wanted: &dyn Fn(usize) -> bool| {
+            Vec::from_iter(
+                (0..picks.len())
+                    .filter(|at| shape.schema.find(&picks[*at].name).is_some_and(wanted)),
+            )
+        };
+        let null_keys = check.option("null_keys").columns(&shape.schema)?;
+        let defaulted = match check.option("on_null").is("default") {
+            true => places(&inserted, &|it| table.columns[it].has_default),
+            false => Vec::new(),
+        };
         if updated.is_empty() && mode.marks == Marks::All(Mark::Update) && !mode.may_insert() {
             let error = check.option("columns");
             return Err(error.error("only keys arrive here, so there is nothing to update"));
@@ -81,6 +96,8 @@ impl Mapping {
                 &updated
             }),
             never_updated: all_but(&updated),
+            null_keys: places(&keys, &|it| null_keys.contains(&it)),
+            defaulted,
             inserted,
             updated,
             keys,

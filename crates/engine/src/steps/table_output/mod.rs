@@ -115,8 +115,8 @@ ID,NAME,CITY
                 "How a row finds what to update or delete; by default the primary key. NULL finds nothing.",
             )
             .on_demand(),
-            Field::optional(
-                "on_miss",
+            Field::optional("null_keys", "NULL finds NULL in", table_columns(), "Some of the keys, as with PDI's = ~NULL.").on_demand().rare(),
+Field::optional( "on_miss",
                 "A row whose key is not there",
                 on_miss,
                 "Inserting it is Informatica's \"Update else Insert\".",
@@ -146,8 +146,8 @@ ID,NAME,CITY
                 Control::Flag,
                 "Stores the rows' own identity values; otherwise the database numbers them.",
             ),
-            Field::optional(
-                "return_identity",
+            Field::optional("on_null", "An inserted NULL", Control::choice(&[("null", "Stays NULL"), ("default", "Becomes the column's default")]), "The second is SSIS's without \"Keep nulls\".").rare(),
+Field::optional( "return_identity",
                 "Return the identity as",
                 Control::NewColumn,
                 "A new column, for the identity value of the row that was written.",

@@ -70,7 +70,7 @@ impl Mode {
         if mode.only_inserts() {
             return refuse_keys(check).map(|()| mode);
         }
-        check.demand(&["keys"]);
+        check.demand(&["keys", "null_keys"]);
         if !is_upsert {
             check.demand(&["on_miss"]);
         } else if on_miss.is_set() && !on_miss.is("insert") {
@@ -116,7 +116,8 @@ fn mark_of(mode: &Options) -> Mark {
 
 /// A plain insert would ignore these options, and double the rows that are there already.
 fn refuse_keys(check: &CheckContext) -> Result<()> {
-    let options = ["keys", "on_miss", "insert_only"].map(|key| (key, check.option(key)));
+    let options =
+        ["keys", "null_keys", "on_miss", "insert_only"].map(|key| (key, check.option(key)));
     let set = Vec::from_iter(options.iter().filter(|(_, option)| option.is_set()));
     let Some((key, first)) = set.first() else {
         return Ok(());

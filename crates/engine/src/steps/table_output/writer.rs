@@ -1,6 +1,6 @@
 //! Writing rows to a table, as their marks say: one by one, or many with one mark at once.
 
-use std::ops::Range;
+use std::{collections::BTreeMap, ops::Range};
 
 use rowplay_table::Column;
 
@@ -22,14 +22,18 @@ pub struct Writer<'a> {
     input: &'a Table,
     /// The table's names for the inserted columns, the updated ones and the keys.
     names: [Vec<String>; 3],
-    /// By [`Mark`], each prepared when it is first needed, with the columns to bind.
-    statements: [Option<Prepared<'a>>; 4],
+    /// By [`Mark`], and by the inserted columns that are left to their defaults. Each is prepared
+    /// when it is first needed.
+    statements: BTreeMap<(usize, Vec<usize>), Prepared<'a>>,
+    /// Whether a NULL has a meaning that only writing row by row gives it.
+    has_special_nulls: bool,
     values: Vec<Value<'a>>,
     pub queries: usize,
     /// One for each row that was written, if they are wanted.
     pub identities: Option<Column>,
 }
 
+/// A statement, with the columns to bind.
 type Prepared<'a> = (Box<dyn Statement + 'a>, Vec<&'a Column>);
 
 impl<'a> Writer<'a> {
@@ -41,7 +45,11 @@ impl<'a> Writer<'a> {
         identities: Option<Column>,
     ) -> Writer<'a> {
         let picks = [&mapping.inserted, &mapping.updated, &mapping.keys];
+        let null_keys = mapping.null_keys.iter().map(|at| &mapping.keys[*at]);
+        let defaulted = mapping.defaulted.iter().map(|at| &mapping.inserted[*at]);
+        let has_null = |pick: &Pick| input.column(pick.source).iter().any(|it| it.is_null());
         Writer {
+            has_special_nulls: null_keys.chain(defaulted).any(has_null),
             mapping,
             on_miss: mode.on_miss,
             database,
@@ -88,7 +96,7 @@ impl<'a> Writer<'a> {
         // Which key a later row would find is not known until the database has made it.
         let makes_keys = self.upserts(mark) && !keys.iter().all(|key| inserted.contains(key));
         let can = |write| self.database.can_write_all(&self.mapping.table, write);
-        !makes_keys && self.statement(mark).is_ok_and(can)
+        !makes_keys && !self.has_special_nulls && self.statement(mark).is_ok_and(can)
     }
 
     /// Writes all of these rows, or none.
@@ -142,11 +150,24 @@ impl<'a> Writer<'a> {
 
     /// How many rows it wrote to, and the identity of the first.
     fn execute(&mut self, row: usize, mark: Mark) -> Result<(usize, Value<'static>)> {
-        let prepared = match self.statements[mark as usize].take() {
-            Some(prepared) => prepared,
-            None => self.prepare(mark).map_err(detached)?,
+        let is_null = |at: &usize| {
+            self.input
+                .column(self.mapping.inserted[*at].source)
+                .scan(row)
+                .is_null()
         };
-        let (statement, columns) = self.statements[mark as usize].insert(prepared);
+        let defaulted = self
+            .mapping
+            .defaulted
+            .iter()
+            .copied()
+            .filter(|at| mark == Mark::Insert && is_null(at));
+        let key = (mark as usize, Vec::from_iter(defaulted));
+        if !self.statements.contains_key(&key) {
+            let prepared = self.prepare(mark, &key.1).map_err(detached)?;
+            self.statements.insert(key.clone(), prepared);
+        }
+        let (statement, columns) = self.statements.get_mut(&key).expect("it is prepared");
         self.values.clear();
         self.values
             .extend(columns.iter().map(|column| column.scan(row)));
@@ -155,17 +176,23 @@ impl<'a> Writer<'a> {
         Ok((changed, statement.identity()))
     }
 
-    fn prepare(&self, mark: Mark) -> Result<Prepared<'a>> {
+    fn prepare(&self, mark: Mark, defaulted: &[usize]) -> Result<Prepared<'a>> {
         let (mapping, database, input) = (self.mapping, self.database, self.input);
+        let given = (0..mapping.inserted.len()).filter(|at| !defaulted.contains(at));
+        let given = Vec::from_iter(given.map(|at| mapping.inserted[at].clone()));
+        let columns = &target::names_of(&given);
+        let write = match mark {
+            Mark::Insert => Write::Insert { columns },
+            _ => self.statement(mark)?,
+        };
+        let mut statement = database.prepare_write(&mapping.table, write)?;
+        statement.match_nulls(&mapping.null_keys);
         let bound = match mark {
-            Mark::Insert => [&mapping.inserted[..], &[]],
+            Mark::Insert => [&given[..], &[]],
             Mark::Update => [&mapping.updated[..], &mapping.keys],
             _ => [&mapping.keys[..], &[]],
         };
         let source = |pick: &Pick| input.column(pick.source);
-        Ok((
-            database.prepare_write(&mapping.table, self.statement(mark)?)?,
-            bound.into_iter().flatten().map(source).collect(),
-        ))
+        Ok((statement, bound.into_iter().flatten().map(source).collect()))
     }
 }

@@ -6,7 +6,7 @@ use rowplay_model::{Diagnostic, Edit, Place, names};
 
 use super::Written;
 use crate::read::{
-    Options,
+    ExtraFields, Options,
     advice::quoted,
     delimiter,
     header::Kind,
@@ -29,6 +29,8 @@ pub struct Dialect {
     pub comment: Option<String>,
     /// Whether `="01234"` is the text 01234.
     pub has_codes: bool,
+    /// How many fields a record has at most, and what becomes of any more.
+    limit: Option<(usize, ExtraFields)>,
 }
 
 pub struct Record<'a> {
@@ -114,6 +116,9 @@ impl Dialect {
         self.has_escapes = only("escape", &options.escape, "\\")?;
         self.has_codes = only("text_mark", &options.text_mark, "=")?;
         self.comment = set(&options.comment).flatten().map(String::from);
+        let limit = (options.names.len(), options.extra_fields);
+        self.limit =
+            Some(limit).filter(|(width, extra)| *width > 0 && *extra != ExtraFields::Refused);
         self.quote = match set(&options.quote) {
             None => self.quote,
             Some(None) => None,
@@ -165,6 +170,7 @@ impl Dialect {
     pub fn plain_delimiter(&self) -> Option<u8> {
         let is_plain = self.quote == Some(b'"')
             && self.takes_spaces == [false; 2]
+            && self.limit.is_none()
             && !(self.has_escapes || self.has_codes || self.comment.is_some());
         match *self.delimiter.as_bytes() {
             [] if is_plain => Some(NO_DELIMITER),
@@ -226,8 +232,12 @@ impl Dialect {
             if !self.is_delimiter_at(text.as_bytes(), end) {
                 break end;
             }
-            start = end + self.delimiter.len();
-            if fields.len() == MOST_FIELDS {
+            let takes_rest = self.limit == Some((fields.len(), ExtraFields::Joined));
+            match takes_rest {
+                true => _ = fields.pop(),
+                false => start = end + self.delimiter.len(),
+            }
+            if takes_rest || fields.len() == MOST_FIELDS {
                 let end = text[start..]
                     .find(['\n', '\r'])
                     .map_or(text.len(), |it| start + it);
@@ -235,6 +245,7 @@ impl Dialect {
                 break end;
             }
         };
+        fields.truncate(self.limit.map_or(usize::MAX, |(width, _)| width));
         let raw = &text[..end];
         source.line += records::breaks(raw);
         source.pass(end);
