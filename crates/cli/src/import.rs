@@ -109,7 +109,7 @@ fn write(imported: &Imported, out: &Path) -> Result<PathBuf> {
     let folder = out.join(&name);
     let create = |name: &str, bytes: &[u8]| {
         let path = folder.join(name);
-        let written = fs::create_dir_all(&folder)
+        let written = fs::create_dir_all(path.parent().unwrap_or(&folder))
             .and_then(|()| File::create_new(&path))
             .and_then(|mut file| file.write_all(bytes));
         written.map_err(|error| cannot("write", &path, &error))?;

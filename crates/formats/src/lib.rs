@@ -18,6 +18,9 @@ use rowplay_table::{
     write::{self, Kind, Writer},
 };
 
+pub use packed::Archive;
+pub use xml::declared_encoding;
+
 type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
 /// Reads files of any kind into one table, with their columns matched by name.

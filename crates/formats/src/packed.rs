@@ -24,6 +24,44 @@ pub struct Unpacked<'a> {
     pub warning: Option<Diagnostic>,
 }
 
+/// A zip. Its clones share its bytes, if those of `B` do.
+#[derive(Clone)]
+pub struct Archive<B>(ZipArchive<Cursor<B>>);
+
+impl<B: AsRef<[u8]>> Archive<B> {
+    pub fn open(bytes: B) -> io::Result<Archive<B>> {
+        Ok(Archive(ZipArchive::new(Cursor::new(bytes))?))
+    }
+
+    /// The path and the index of each that is not hidden, in the order of the paths.
+    pub fn files(&self) -> Vec<(String, usize)> {
+        let is_hidden = |part: &str| {
+            part.len() > 1 && part.starts_with('.') || part.is_empty() || part == "__MACOSX"
+        };
+        let all = (0..self.0.len())
+            .filter_map(|at| Some((String::from(self.0.name_for_index(at)?.ok()?), at)));
+        let mut files = Vec::from_iter(all.filter(|(path, _)| !path.split('/').any(is_hidden)));
+        files.sort();
+        files
+    }
+
+    /// As the archive has it, which may be false.
+    pub fn size(&mut self, file: usize) -> io::Result<u64> {
+        Ok(self.0.by_index_raw(file)?.size())
+    }
+
+    /// Unpacks at most so many bytes of a file.
+    pub fn copy(&mut self, file: usize, out: &mut dyn io::Write, most: u64) -> io::Result<u64> {
+        match self.0.by_index(file) {
+            Ok(file) => io::copy(&mut file.take(most), out),
+            Err(ZipError::UnsupportedArchive(ZipError::PASSWORD_REQUIRED)) => {
+                Err(io::Error::other("it has a password"))
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+}
+
 /// How many more bytes the files of one table may unpack to.
 pub struct Room(usize);
 
@@ -76,17 +114,8 @@ impl Room {
     }
 
     fn unzip(&mut self, name: &str, bytes: &[u8], options: &Options) -> Result<Unpacked<'static>> {
-        let mut zip = ZipArchive::new(Cursor::new(bytes)).map_err(|error| damaged(name, &error))?;
-        let is_data = |entry: &str| {
-            let is_hidden = |part: &str| {
-                part.len() > 1 && part.starts_with('.') || part.is_empty() || part == "__MACOSX"
-            };
-            !entry.split('/').any(is_hidden)
-        };
-        let entries =
-            (0..zip.len()).filter_map(|at| Some((String::from(zip.name_for_index(at)?.ok()?), at)));
-        let mut entries = Vec::from_iter(entries.filter(|(entry, _)| is_data(entry)));
-        entries.sort();
+        let mut zip = Archive::open(bytes).map_err(|error| damaged(name, &error))?;
+        let entries = zip.files();
         let mut unpacked = Unpacked::default();
         let chosen = match &options.entry {
             Some(wanted) => matching(&entries, wanted)?,
@@ -101,13 +130,7 @@ impl Room {
         };
         for (entry, at) in chosen {
             let name = format!("{entry} in {name}");
-            let bytes = self.take(&name, &mut |out, most| match zip.by_index(*at) {
-                Ok(file) => io::copy(&mut file.take(most), out),
-                Err(ZipError::UnsupportedArchive(ZipError::PASSWORD_REQUIRED)) => {
-                    Err(io::Error::other("it has a password"))
-                }
-                Err(error) => Err(error.into()),
-            })?;
+            let bytes = self.take(&name, &mut |out, most| zip.copy(*at, out, most))?;
             let bytes = self.gunzip(&name, bytes.into())?;
             if read::is_archive(&bytes) {
                 return Err(packed_again(&name));

@@ -5,6 +5,7 @@
 
 // Each module uses only those above it.
 mod patterns;
+mod sql;
 mod xml;
 
 mod project;
@@ -43,12 +44,22 @@ pub fn import(project: &Project, path: &str) -> Result<Vec<Imported>> {
     };
     let finish = |mut draft: draft::Draft| {
         draft.unwrap_lone_group();
-        private::remove(&mut draft);
-        let files = data::supply(&mut draft, path, project)?;
+        let withheld = private::remove(&mut draft);
+        let files = data::supply(&mut draft, withheld, path, project)?;
         let pipeline = draft.pipeline()?;
         Ok(Imported { pipeline, files })
     };
     drafts?.into_iter().map(finish).collect()
+}
+
+/// The pipeline with those of its tables that the project's SQL scripts make, and their rows, in
+/// place of its own.
+pub fn with_scripts(pipeline: &Pipeline, project: &Project) -> Result<Imported> {
+    let (pipeline, files) = data::with_scripts(pipeline, project)?;
+    Ok(Imported {
+        pipeline,
+        files: Vec::from_iter(files),
+    })
 }
 
 /// The error for a project that has no sources.

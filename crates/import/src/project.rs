@@ -3,10 +3,11 @@
 use std::{
     cell::RefCell,
     collections::{BTreeMap, HashMap},
-    io::{Cursor, Read},
+    io,
     rc::Rc,
 };
 
+use rowplay_formats::Archive;
 use rowplay_model::{Diagnostic, pattern};
 use rowplay_table::MAX_FILE_BYTES;
 
@@ -47,7 +48,7 @@ pub struct Project {
     /// The paths, by their last part in small letters.
     by_name: HashMap<String, Vec<String>>,
     documents: RefCell<HashMap<String, Result<Rc<Element>>>>,
-    unpacked_bytes: usize,
+    unpacked_bytes: u64,
 }
 
 impl Project {
@@ -70,36 +71,31 @@ impl Project {
     }
 
     fn unpack(&mut self, path: &str, bytes: &[u8]) -> Result<()> {
-        let damaged =
-            |cause: &dyn ToString| format!("it cannot be unpacked: {}", cause.to_string());
-        let mut zip = zip::ZipArchive::new(Cursor::new(Rc::<[u8]>::from(bytes)))
-            .map_err(|error| damaged(&error))?;
-        let mut entries = Vec::new();
-        for index in 0..zip.len() {
-            let entry = zip.by_index_raw(index).map_err(|error| damaged(&error))?;
-            let name = entry.name().map_err(|error| damaged(&error))?;
-            let size = usize::try_from(entry.size()).unwrap_or(usize::MAX);
-            self.unpacked_bytes = self.unpacked_bytes.saturating_add(size);
-            if self.unpacked_bytes > MAX_FILE_BYTES || self.files.len() + index > MAX_FILES {
-                return Err("unpacked, a project may hold 600 MB, in 50,000 files".into());
-            }
-            if entry.is_file() && !name.starts_with("__MACOSX") {
-                // An .ispac spells its packages' names as addresses do.
-                let name = name.replace("%20", " ").replace('\\', "/");
-                entries.push((format!("{path}/{name}"), index, entry.size()));
-            }
+        let damaged = |cause: io::Error| format!("it cannot be unpacked: {cause}");
+        let mut archive = Archive::open(Rc::<[u8]>::from(bytes)).map_err(damaged)?;
+        let files = archive.files();
+        let sizes = files.iter().map(|(_, index)| archive.size(*index));
+        let sizes = sizes.collect::<io::Result<Vec<_>>>().map_err(damaged)?;
+        let unpacked = sizes
+            .iter()
+            .fold(self.unpacked_bytes, |sum, it| sum.saturating_add(*it));
+        if unpacked > MAX_FILE_BYTES as u64 || self.files.len() + files.len() >= MAX_FILES {
+            return Err("unpacked, a project may hold 600 MB, in 50,000 files".into());
         }
-        for (path, index, size) in entries {
-            let zip = zip.clone();
+        self.unpacked_bytes = unpacked;
+        for ((name, index), size) in files.into_iter().zip(sizes) {
+            let archive = archive.clone();
             let read = move || {
-                let (mut zip, mut bytes) = (zip.clone(), Vec::new());
-                let entry = zip.by_index(index).map_err(|error| damaged(&error))?;
-                // The size that it claims may be false.
-                let read = entry.take(size).read_to_end(&mut bytes);
-                read.map_err(|error| damaged(&error))?;
+                let mut bytes = Vec::new();
+                archive
+                    .clone()
+                    .copy(index, &mut bytes, size)
+                    .map_err(damaged)?;
                 Ok(bytes)
             };
-            self.insert(path, Box::new(read));
+            // An .ispac spells its packages' names as addresses do.
+            let name = name.replace("%20", " ").replace('\\', "/");
+            self.insert(format!("{path}/{name}"), Box::new(read));
         }
         Ok(())
     }
@@ -122,7 +118,12 @@ impl Project {
 
     /// The files with this ending, those nearest to the file `near` first.
     pub(crate) fn with_ending(&self, wanted: &str, near: &str) -> Vec<&str> {
-        let mut found = Vec::from_iter(self.paths().filter(|path| ending(path) == wanted));
+        self.nearest(near, |path| ending(path) == wanted)
+    }
+
+    /// The files that pass a test, those nearest to the file `near` first.
+    pub(crate) fn nearest(&self, near: &str, test: impl Fn(&str) -> bool) -> Vec<&str> {
+        let mut found = Vec::from_iter(self.paths().filter(|path| test(path)));
         found.sort_by_cached_key(|path| distance(near, path));
         found
     }
@@ -143,19 +144,14 @@ impl Project {
 
     /// The data files whose names match a pattern, in the nearest folder that has any.
     pub(crate) fn matching(&self, wanted: &str, near: &str) -> Vec<&str> {
-        let is_data = |path: &&str| {
+        let is_data = |path: &str| {
             ["csv", "txt", "tsv", "dat", "xls", "xlsx", "json"].contains(&&*ending(path))
                 || ending(path) == ending(wanted)
         };
-        let paths = self
-            .paths()
-            .filter(|path| pattern::matches(wanted, file_name(path)));
-        let mut found = Vec::from_iter(paths.filter(is_data));
-        let folder = |path: &str| path[..path.len() - file_name(path).len()].to_owned();
-        let nearest = found
-            .iter()
-            .min_by_key(|path| distance(near, path))
-            .map(|it| folder(it));
+        let mut found = self.nearest(near, |it| {
+            pattern::matches(wanted, file_name(it)) && is_data(it)
+        });
+        let nearest = found.first().map(|it| folder(it));
         found.retain(|path| Some(folder(path)) == nearest);
         found
     }
@@ -189,6 +185,10 @@ impl Project {
 /// The last part of a path of any system.
 pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+pub fn folder(path: &str) -> &str {
+    &path[..path.len() - file_name(path).len()]
 }
 
 /// A file's name without its ending.

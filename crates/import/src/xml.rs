@@ -72,15 +72,10 @@ impl Element {
 
 /// A document's text, in the encoding of its byte-order mark or its declaration.
 pub fn decode(bytes: &[u8]) -> String {
-    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(200)]);
-    let declared = match Reader::from_str(start.trim_start()).read_event() {
-        Ok(Event::Decl(it)) => it
-            .encoding()
-            .and_then(|name| Encoding::for_label(name.ok()?.as_bytes())),
-        _ => None,
-    };
-    // A declaration that could be read as ASCII is wrong if it says UTF-16.
-    let encoding = declared.map_or(UTF_8, Encoding::output_encoding);
+    let declared = rowplay_formats::declared_encoding(bytes);
+    let encoding = declared
+        .and_then(|name| Encoding::for_label(name.as_bytes()))
+        .map_or(UTF_8, Encoding::output_encoding);
     encoding.decode(bytes).0.into()
 }
 

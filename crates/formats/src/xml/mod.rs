@@ -37,9 +37,9 @@ pub fn read(bytes: &[u8], options: &Options) -> Result<Reading> {
 }
 
 /// Programs that write to a string say UTF-16, whatever it is then saved as.
-fn declared_encoding(bytes: &[u8]) -> Option<String> {
+pub fn declared_encoding(bytes: &[u8]) -> Option<String> {
     let start = String::from_utf8_lossy(&bytes[..bytes.len().min(200)]);
-    let Event::Decl(declaration) = Reader::from_str(&start).read_event().ok()? else {
+    let Event::Decl(declaration) = Reader::from_str(start.trim_start()).read_event().ok()? else {
         return None;
     };
     let name = declaration.encoding()?.ok()?;

@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 
+use rowplay_engine::database::Database;
 use rowplay_model::Setting;
 use rowplay_table::Type;
 
@@ -93,6 +94,15 @@ impl Clues {
         clue.examples.extend_from_slice(&column.examples);
         clue.is_key |= column.is_key;
         column.ty.into_iter().for_each(|ty| clue.typed(ty));
+    }
+
+    /// Notes what fits in the columns of tables that SQL has made.
+    pub fn tables(&mut self, database: &dyn Database) {
+        let names = database.table_names().unwrap_or_default();
+        let tables = names.iter().filter_map(|it| database.table(it).ok()?);
+        for field in tables.flat_map(|it| it.columns).map(|it| it.field) {
+            self.of(&field.name).typed(field.ty);
+        }
     }
 
     /// Reads any option of a step, but for its expressions and SQL.

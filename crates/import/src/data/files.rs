@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rowplay_model::pattern;
+use rowplay_model::{names, pattern};
 
 use super::survey::filled;
 use crate::{
@@ -11,16 +11,46 @@ use crate::{
     project::file_name,
 };
 
-#[derive(Default)]
+/// By the names that the pipeline has for them.
+pub type Files = BTreeMap<String, Vec<u8>>;
+
+/// The names and the patterns that a pipeline has for files, which its tables' files must avoid.
+pub struct TableFiles(pub Vec<String>);
+
+impl TableFiles {
+    /// A new name, after the table's. It has a folder if a pattern would otherwise read the file.
+    pub fn add(&mut self, prefix: &str, table: &[String], ending: &str) -> String {
+        let table = table
+            .last()
+            .map_or("", |it| it)
+            .replace(|c: char| !c.is_alphanumeric() && c != '_', " ");
+        let name = format!("{prefix}{table}.{ending}");
+        let may_match = |it: &String| {
+            pattern::is_pattern(it) && (it.contains('$') || pattern::matches(it, &name))
+        };
+        let folder = if self.0.iter().any(may_match) {
+            "tables/"
+        } else {
+            ""
+        };
+        let named = |table: &str| format!("{folder}{prefix}{table}.{ending}");
+        let is_taken = |table: &str| self.0.iter().any(|it| names::same(it, &named(table)));
+        let name = named(&names::free(&table, is_taken));
+        self.0.push_mut(name).clone()
+    }
+}
+
 pub struct Found {
-    /// By the names that the pipeline has for them.
-    pub files: BTreeMap<String, Vec<u8>>,
+    pub files: Files,
     /// The indexes of the steps whose file is missing.
     pub missing: Vec<usize>,
 }
 
-pub fn find(draft: &mut Draft, near: &str, project: &Project) -> Found {
-    let mut found = Found::default();
+pub fn find(draft: &mut Draft, files: Files, near: &str, project: &Project) -> Found {
+    let mut found = Found {
+        files,
+        missing: Vec::new(),
+    };
     // The variables of the loops that have files to go through.
     let mut supplied = Vec::new();
     for index in 0..draft.tasks.len() {
@@ -86,10 +116,11 @@ impl Found {
         project: &Project,
         draft: &Draft,
     ) -> crate::Result<bool> {
-        if draft
-            .files
-            .iter()
-            .any(|(name, _)| pattern::means(wanted, name))
+        if self.files.contains_key(wanted)
+            || draft
+                .files
+                .iter()
+                .any(|(name, _)| pattern::means(wanted, name))
         {
             return Ok(true);
         }

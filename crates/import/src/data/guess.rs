@@ -1,44 +1,73 @@
 //! One guess at the missing data, and the draft that comes of it.
 
-use std::{collections::BTreeMap, rc::Rc};
+use std::{collections::HashSet, rc::Rc};
 
-use rowplay_engine::database::Database;
 use rowplay_model::{Setting, names};
 
 use super::{
     clues::Clues,
+    files::{Files, TableFiles},
     schema,
-    scripts::Script,
+    scripts::Scripted,
     survey::{self, Expected, ExpectedTable},
     usage::Access,
     values,
 };
 use crate::draft::{self, Column, Draft};
 
-/// The scripts that make some of a database's tables, and what they make.
-type Scripted = (Vec<Script>, Rc<dyn Database>);
+/// A lookup with more different keys than this is given no rows for them.
+const MOST_KEYS: usize = 50_000;
+
+/// Rows that a table with these columns must have, since a lookup asks for them.
+#[derive(Clone)]
+pub struct Keys {
+    columns: Vec<String>,
+    rows: Vec<Vec<String>>,
+}
 
 #[derive(Clone)]
 pub struct Guess {
     pub clues: Clues,
     /// One for each of the draft's databases.
     pub databases: Vec<Expected>,
-    pub scripts: Vec<Option<Scripted>>,
+    pub scripts: Vec<Option<Rc<Scripted>>>,
     /// Whether some values are NULL, and the tables that are written start with a few rows.
     pub is_varied: bool,
-    /// Keys that a table must have, since a lookup asks for them: by its column's name.
-    pub keys: Vec<Vec<(String, Vec<String>)>>,
-    /// Whether those may come from the user's own files.
+    pub keys: Vec<Keys>,
+    /// Whether those keys may come from the user's own files.
     pub has_real_data: bool,
 }
 
 /// A draft with its data, and the files that go with it.
-pub type Supplied = (Draft, BTreeMap<String, Vec<u8>>);
+pub type Supplied = (Draft, Files);
 
 impl Guess {
-    /// `missing` has the steps whose files are missing.
-    pub fn apply(&self, draft: &Draft, missing: &[usize]) -> Supplied {
-        let (mut draft, mut files) = (draft.clone(), BTreeMap::new());
+    /// With these keys too, if any is new. Each turn of a loop may ask for more.
+    pub fn with_keys(
+        &self,
+        columns: Vec<String>,
+        asked: impl Iterator<Item = Vec<String>>,
+    ) -> Option<Guess> {
+        let known = self.keys.iter().find(|it| it.columns == columns);
+        let mut rows = known.map_or(Vec::new(), |it| it.rows.clone());
+        let (count, mut seen) = (rows.len(), HashSet::<_>::from_iter(rows.clone()));
+        rows.extend(asked.filter(|it| seen.insert(it.clone())));
+        (count + 1..=MOST_KEYS).contains(&rows.len()).then(|| {
+            let mut guess = self.clone();
+            guess.keys.retain(|it| it.columns != columns);
+            guess.keys.push(Keys { columns, rows });
+            guess
+        })
+    }
+
+    /// `missing` has the steps whose files are missing, and `beside` the names of those that are not.
+    pub fn apply(
+        &self,
+        draft: &Draft,
+        missing: &[usize],
+        beside: impl Iterator<Item = String>,
+    ) -> Supplied {
+        let (mut draft, mut files) = (draft.clone(), Files::new());
         for index in missing {
             if let Some(columns) = self.columns_by_position(&draft, *index) {
                 draft.steps[*index].columns = columns;
@@ -56,19 +85,29 @@ impl Guess {
             let columns = Vec::from_iter(step.columns.iter().filter(own).cloned());
             if !columns.is_empty() {
                 let count = values::row_count(&columns, &self.clues);
-                step.set("made_up", self.rows(&columns, count, &[]));
+                step.set("made_up", self.rows(&columns, count, None));
             }
         }
-        let mut taken = Vec::from_iter(draft.steps.iter().map(|it| it.text("file").to_owned()));
+        let named = draft
+            .steps
+            .iter()
+            .map(|it| it.text("file"))
+            .chain(draft.tasks.iter().map(|it| it.text("files")));
+        let mut taken = TableFiles(named.map(String::from).chain(beside).collect());
         for (index, expected) in self.databases.iter().enumerate() {
             let (database, dialect) = (&mut draft.databases[index], expected.dialect);
             database.dialect = Some(dialect);
-            let (scripts, scripted) = self.scripts[index].clone().unzip();
-            for (file, script) in scripts.into_iter().flatten() {
-                database.setup.push(script);
+            let scripted = self.scripts[index].as_deref();
+            for (file, script) in scripted.iter().flat_map(|it| &it.definitions) {
+                database.setup.push(script.clone());
                 draft
                     .import_notes
                     .push(format!("Tables of {} are made by {file}.", database.name));
+            }
+            for filled in scripted.iter().flat_map(|it| &it.filled) {
+                let file = taken.add("", &filled.path, filled.ending);
+                files.insert(file.clone(), filled.bytes.clone());
+                database.load.push((filled.table.clone(), file));
             }
             let sequences = expected
                 .sequences
@@ -79,7 +118,7 @@ impl Guess {
             }
             let tables = expected.tables.iter();
             for table in tables.filter(|it| it.first.is_some_and(|it| it != Access::Create)) {
-                self.table(table, database, scripted.as_deref(), &mut files, &mut taken);
+                self.table(table, database, scripted, &mut files, &mut taken);
             }
         }
         (draft, files)
@@ -94,20 +133,14 @@ impl Guess {
             .filter(|it| it.text("match") == "position");
         let target = targets.find(|it| it.from == [&*source.name])?;
         let (database, name) = (survey::database_of(target, draft)?, target.text("table"));
-        if let Some((_, scripted)) = &self.scripts[database]
-            && let Ok(Some(table)) = scripted.table(name)
+        let path = survey::path(name);
+        if let Some(columns) = self.scripts[database]
+            .as_ref()
+            .and_then(|it| it.columns(&path))
         {
-            let fields = table.columns.iter().map(|it| &it.field);
-            return Some(fields.map(|it| Column::new(&it.name, it.ty)).collect());
+            return Some(columns);
         }
-        let (key, mut tables) = (
-            survey::key(&survey::path(name)),
-            self.databases[database].tables.iter(),
-        );
-        let columns = &tables
-            .find(|it| survey::key(&it.path) == key)?
-            .table
-            .columns;
+        let columns = &self.databases[database].find(&path)?.table.columns;
         Some(if columns.is_empty() {
             vec![Column::new("id", None)]
         } else {
@@ -119,21 +152,19 @@ impl Guess {
         &self,
         expected: &ExpectedTable,
         database: &mut draft::Database,
-        scripted: Option<&dyn Database>,
-        files: &mut BTreeMap<String, Vec<u8>>,
-        taken: &mut Vec<String>,
+        scripted: Option<&Scripted>,
+        files: &mut Files,
+        taken: &mut TableFiles,
     ) {
         let dialect = database.dialect.unwrap_or_default();
-        let (name, mut columns) = (
-            schema::name(&expected.path, dialect),
-            expected.table.columns.clone(),
-        );
-        match scripted.and_then(|it| Some((it.table(&name).ok()??, it.count_rows(&name).ok()?))) {
-            Some((info, 0)) => {
-                let fields = info.columns.iter().map(|it| &it.field);
-                columns = fields.map(|it| Column::new(&it.name, it.ty)).collect();
-            }
-            Some(_) => return,
+        let name = scripted
+            .and_then(|it| it.name_of(&expected.path))
+            .map(String::from);
+        let name = name.unwrap_or_else(|| schema::name(&expected.path, dialect));
+        let mut columns = expected.table.columns.clone();
+        match scripted.and_then(|it| it.columns(&expected.path)) {
+            _ if scripted.is_some_and(|it| it.fills(&expected.path)) => return,
+            Some(own) => columns = own,
             None => {
                 if columns.is_empty() {
                     columns.push(Column::new("id", None));
@@ -147,54 +178,37 @@ impl Guess {
             }
         }
         let has = |name: &String| columns.iter().any(|it| self.clues.agree(&it.name, name));
-        let keys = self
-            .keys
-            .iter()
-            .find(|keys| keys.iter().all(|(name, _)| has(name)));
+        let keys = self.keys.iter().find(|keys| keys.columns.iter().all(has));
         let count = match (keys, expected.is_written) {
             _ if expected.first != Some(Access::Read) => return,
-            (Some(keys), _) => keys[0].1.len(),
+            (Some(keys), _) => keys.rows.len(),
             (_, true) if !self.is_varied => return,
             // So that a load finds some of its rows there, and some not.
             (_, true) => values::ROWS / 2,
             _ => values::row_count(&columns, &self.clues),
         };
-        let rows = self.rows(&columns, count, keys.map_or(&[], Vec::as_slice));
-        let stem = expected
-            .path
-            .last()
-            .map(|it| it.replace(|c: char| !c.is_alphanumeric() && c != '_', " "));
-        let stem = stem.unwrap_or_default();
+        let rows = self.rows(&columns, count, keys);
         // The user's own values stay out of the pipeline's text, and so out of links.
         if keys.is_some() && self.has_real_data {
-            let file = free_file(&format!("made-up {stem}"), taken);
+            let file = taken.add("made-up ", &expected.path, "csv");
             files.insert(file.clone(), rows.into());
             database.load.push((name, file));
         } else {
-            database.load.push((name.clone(), free_file(&stem, taken)));
+            database
+                .load
+                .push((name.clone(), taken.add("", &expected.path, "csv")));
             database.made_up.push((name, rows));
         }
     }
 
-    fn rows(&self, columns: &[Column], count: usize, keys: &[(String, Vec<String>)]) -> String {
-        let column = |column: &Column| match keys
-            .iter()
-            .find(|(name, _)| self.clues.agree(name, &column.name))
-        {
-            Some((_, values)) => values.clone(),
-            None => values::column(column, &self.clues, count, self.is_varied),
+    fn rows(&self, columns: &[Column], count: usize, keys: Option<&Keys>) -> String {
+        let column = |column: &Column| {
+            let is_it = |name: &String| self.clues.agree(name, &column.name);
+            match keys.and_then(|it| Some((it, it.columns.iter().position(is_it)?))) {
+                Some((keys, at)) => keys.rows.iter().map(|row| row[at].clone()).collect(),
+                None => values::column(column, &self.clues, count, self.is_varied),
+            }
         };
         values::csv(columns, &Vec::from_iter(columns.iter().map(column)))
     }
-}
-
-/// A name for a table's file that nothing else in the pipeline reads or writes.
-fn free_file(stem: &str, taken: &mut Vec<String>) -> String {
-    let is_taken = |stem: &str| {
-        taken
-            .iter()
-            .any(|it| names::same(it, &format!("{stem}.csv")))
-    };
-    let name = format!("{}.csv", names::free(stem, is_taken));
-    taken.push_mut(name).clone()
 }

@@ -3,22 +3,11 @@
 use rowplay_model::SqlDialect::{self, MySql, Oracle, PostgreSql, SqlServer, Standard};
 use rowplay_table::Type;
 
-use super::{clues::Clues, tokens::is_reserved, values::type_of};
-use crate::draft::Column;
+use super::{clues::Clues, values::type_of};
+use crate::{draft::Column, sql};
 
 pub fn name(path: &[String], dialect: SqlDialect) -> String {
-    Vec::from_iter(path.iter().map(|it| quoted(it, dialect))).join(".")
-}
-
-fn quoted(name: &str, dialect: SqlDialect) -> String {
-    let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    match dialect {
-        _ if is_plain && !is_reserved(name) => name.into(),
-        SqlServer => format!("[{}]", name.replace(']', "]]")),
-        MySql => format!("`{}`", name.replace('`', "``")),
-        _ => format!("\"{}\"", name.replace('"', "\"\"")),
-    }
+    Vec::from_iter(path.iter().map(|it| sql::name(it, dialect))).join(".")
 }
 
 pub fn create_table(
@@ -37,7 +26,7 @@ pub fn create_table(
         };
         format!(
             "{} {}{more}",
-            quoted(&column.name, dialect),
+            sql::name(&column.name, dialect),
             type_name(ty, dialect)
         )
     };
@@ -46,7 +35,7 @@ pub fn create_table(
         columns
             .iter()
             .filter(|it| it.is_key)
-            .map(|it| quoted(&it.name, dialect)),
+            .map(|it| sql::name(&it.name, dialect)),
     );
     lines.extend((!keys.is_empty()).then(|| format!("PRIMARY KEY ({})", keys.join(", "))));
     format!(

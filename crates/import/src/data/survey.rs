@@ -1,6 +1,6 @@
 //! Goes through a draft in the order in which it runs, to find the tables that it expects.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use rowplay_engine::{kind_of_step, kind_of_task, options::Options};
 use rowplay_model::{Dialect, Place, Setting, SqlDialect, form::Control, names};
@@ -18,6 +18,10 @@ pub struct Expected {
     pub dialect: SqlDialect,
     pub tables: Vec<ExpectedTable>,
     pub sequences: Vec<Path>,
+    /// The SQL with which the pipeline makes tables itself.
+    pub definitions: Vec<String>,
+    /// The indexes of the tables, in the order that they are first used.
+    used: Vec<usize>,
     /// By [`key`].
     indexes: HashMap<String, usize>,
 }
@@ -43,6 +47,15 @@ pub fn key(path: &[String]) -> String {
     parts.join(".")
 }
 
+/// Whether they are one name, with or without its schema.
+pub fn may_be_same(a: &[String], b: &[String]) -> bool {
+    let is_bare = a.len() == 1 || b.len() == 1;
+    a.last()
+        .zip(b.last())
+        .is_some_and(|(a, b)| names::same(a, b))
+        && (is_bare || key(a) == key(b))
+}
+
 /// Of a step's `table`.
 pub fn path(name: &str) -> Path {
     match &tokens(name, true)[..] {
@@ -52,6 +65,12 @@ pub fn path(name: &str) -> Path {
 }
 
 impl Expected {
+    pub fn find(&self, path: &[String]) -> Option<&ExpectedTable> {
+        self.indexes
+            .get(&key(path))
+            .map(|index| &self.tables[*index])
+    }
+
     pub fn table(&mut self, path: &[String]) -> &mut ExpectedTable {
         let index = *self.indexes.entry(key(path)).or_insert(self.tables.len());
         if index == self.tables.len() {
@@ -67,8 +86,42 @@ impl Expected {
 
     fn access(&mut self, path: &[String], access: Access) {
         let table = self.table(path);
-        table.first = table.first.or(Some(access));
         table.is_written |= access != Access::Read;
+        if table.first.is_none() {
+            table.first = Some(access);
+            self.used.push(self.indexes[&key(path)]);
+        }
+    }
+
+    /// Takes `Invoice` and `Chinook.Invoice` for one table, if no other schema has that name. But
+    /// one that is read, and then written by its other name, is being copied.
+    fn join_spellings(&mut self) {
+        let mut by_name: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for index in &self.used {
+            let name = self.tables[*index].path.last().map(|it| it.to_lowercase());
+            by_name.entry(name).or_default().push(*index);
+        }
+        for spellings in by_name.into_values() {
+            let [first, second] = spellings[..] else {
+                continue;
+            };
+            let [kept, other] = [first, second].map(|it| self.tables[it].clone());
+            let is_copy = !kept.is_written && other.is_written;
+            if may_be_same(&kept.path, &other.path)
+                && !is_copy
+                && other.first != Some(Access::Create)
+            {
+                self.indexes.insert(key(&other.path), first);
+                self.tables[second].first = None;
+                let kept = &mut self.tables[first];
+                kept.is_written |= other.is_written;
+                other
+                    .table
+                    .columns
+                    .into_iter()
+                    .for_each(|it| kept.table.add(it));
+            }
+        }
     }
 
     /// Puts a column in one of these tables, unless one has it: in that whose name is most like its own.
@@ -228,7 +281,7 @@ pub fn filled(text: &str, draft: &Draft) -> String {
         .variables
         .iter()
         .fold(text.into(), |text, (name, value)| match value {
-            Setting::Text(value) => text
+            Setting::Text(value) | Setting::Number(value) if text.contains('$') => text
                 .replace(&format!("${{{name}}}"), value)
                 .replace(&format!("$${name}"), value),
             _ => text,
@@ -273,10 +326,21 @@ fn expected(draft: &Draft, index: usize, clues: &mut Clues) -> Expected {
             .iter()
             .for_each(|(path, access)| expected.access(path, *access));
         expected.sequences.append(&mut usage.sequences);
+        if usage
+            .tables
+            .iter()
+            .any(|(_, access)| *access == Access::Create)
+        {
+            expected.definitions.push(sql);
+        }
         if let Some(node) = node {
             named_table(node, draft, &mut expected, &mut usage);
         }
         usages.push((usage, node));
+    }
+    // In SQL Server, a name without a schema is always dbo's.
+    if expected.dialect != SqlDialect::SqlServer {
+        expected.join_spellings();
     }
     // A column whose table is plain to see goes first, so that the rest can find it there.
     let mut columns = Vec::from_iter(usages.iter().flat_map(|(usage, _)| &usage.columns));

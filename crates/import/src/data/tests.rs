@@ -75,7 +75,7 @@ fn supplied(mut draft: Draft, files: &[(&str, &'static str)]) -> (Pipeline, Repo
     for &(path, text) in files {
         project.add(path, move || Ok(text.into())).unwrap();
     }
-    let files = supply(&mut draft, "load/Load.dtsx", &project)
+    let files = supply(&mut draft, BTreeMap::new(), "load/Load.dtsx", &project)
         .unwrap()
         .into_iter();
     let files = BTreeMap::from_iter(files.map(|(name, bytes)| (name, Rc::new(bytes))));

@@ -1,8 +1,6 @@
 //! A rough reading of SQL and of every expression language: enough to see names and literals.
 
-use std::sync::LazyLock;
-
-use regex_lite::Regex;
+use crate::sql::{is_blank, is_reserved, pieces};
 
 const MAX_DEPTH: usize = 60;
 
@@ -17,24 +15,6 @@ pub enum Token {
     Sign(String),
     /// What stands in brackets.
     Group(Vec<Token>),
-}
-
-/// What is no column's name unless it is in quotes.
-const RESERVED: &str = "add all alter and any apply as asc begin between both by call cascade case \
-    check collate column commit connect constraint create cross current current_date current_time \
-    current_timestamp current_user declare default delete desc distinct div drop else end escape \
-    except exec execute exists false fetch following for foreign from full go grant group having \
-    identity if ilike in index inner insert intersect interval into is join key lateral leading left \
-    like limit localtimestamp matched merge minus natural nolock not null nulls of offset on only or \
-    order outer output over partition percent preceding primary print prior procedure references \
-    regexp returning right rollback row rowid rownum rows select separator set sysdate systimestamp \
-    system_user table then ties to top trailing true truncate unbounded union unique update use user \
-    using values view when where with within";
-
-pub fn is_reserved(word: &str) -> bool {
-    RESERVED
-        .split_whitespace()
-        .any(|it| it.eq_ignore_ascii_case(word))
 }
 
 impl Token {
@@ -60,7 +40,8 @@ impl Token {
     /// The parts of a name that is no reserved word.
     pub fn path(&self) -> Option<&[String]> {
         match self {
-            Token::Name(parts, _) if !is_reserved(&self.word()) => Some(parts),
+            Token::Name(parts, false) if matches!(&parts[..], [word] if is_reserved(word)) => None,
+            Token::Name(parts, _) => Some(parts),
             _ => None,
         }
     }
@@ -77,22 +58,13 @@ impl Token {
     }
 }
 
-static PIECE: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r#"(?xs) \s+ | --[^\n]* | //[^\n]* | /\*.*?\*/
-        | [nN]?'(?:[^']|'')*' | "(?:[^"\\]|\\.)*" | @?\[[^\]]*\] | `[^`]*` | \$\{[^}]*\}
-        | \d+(?:\.\d+)?\b | (?:[\w$\#@]|[^\x00-\x7f])+ | [<>=!]+ | :: | \|\| | && | ."#;
-    crate::patterns::regex(pattern)
-});
-
 /// `quotes_names` says whether `"x"` is a name, as in SQL, or a text.
 pub fn tokens(source: &str, quotes_names: bool) -> Vec<Token> {
     let (mut current, mut above) = (Vec::new(), Vec::new());
-    for piece in PIECE.find_iter(source).map(|it| it.as_str()) {
+    for piece in pieces(source).filter(|it| !is_blank(it)) {
         let inner = |from: usize| piece.get(from..piece.len() - 1).unwrap_or_default();
         let name = |name: &str, is_quoted| Token::Name(vec![name.into()], is_quoted);
         let token = match piece.as_bytes() {
-            [b'-', b'-', ..] | [b'/', b'/' | b'*', ..] => continue,
-            _ if piece.trim().is_empty() => continue,
             [b'('] if above.len() < MAX_DEPTH => {
                 above.push(std::mem::take(&mut current));
                 continue;

@@ -12,7 +12,7 @@ use rowplay_engine::{
 use rowplay_model::{
     Diagnostic, OutputRef, Pipeline, Setting,
     job::TaskState,
-    names,
+    names, pattern,
     report::{ColumnReport, StepState},
 };
 use rowplay_table::{Clock, Type};
@@ -30,8 +30,8 @@ use crate::{
 };
 
 const MOST_RUNS: usize = 40;
-/// A lookup with more different keys than this is given no rows for them.
-const MOST_KEYS: usize = 50_000;
+/// So many generated rows show as much as a million do.
+const FEW_ROWS: i64 = 100;
 
 /// It ticks whenever it is read, so that the engine's limits end a run without end, and the same
 /// project always gives the same pipeline.
@@ -148,13 +148,8 @@ impl<'a> Trials<'a> {
 
     fn run(&mut self, guess: Guess) -> Result<Trial> {
         self.runs += 1;
-        let (mut draft, made) = guess.apply(self.draft, self.missing);
-        // What comes after a placeholder needs its data too.
-        for node in draft.steps.iter_mut().chain(&mut draft.tasks) {
-            if node.kind == Pipeline::PLACEHOLDER {
-                node.set("pass", true);
-            }
-        }
+        let (mut draft, made) = guess.apply(self.draft, self.missing, self.files.keys().cloned());
+        shorten(&mut draft, &self.files);
         let (pipeline, mut files) = (draft.pipeline()?, self.files.clone());
         files.extend(made.into_iter().map(|(name, bytes)| (name, Rc::new(bytes))));
         let now = jiff::civil::date(2024, 6, 3).at(9, 0, 0, 0);
@@ -223,18 +218,13 @@ impl<'a> Trials<'a> {
             let report = trial.outcome.report.step(&step.name)?;
             let is_in_vain = report.state == StepState::Failed && report.was_checked()
                 || report.state == StepState::Done && report.counts.rows_out == 0;
-            let first = pairs.first().filter(|_| is_in_vain)?.1;
-            if trial.guess.keys.iter().any(|it| it[0].0 == first) {
-                return None;
-            }
+            pairs.first().filter(|_| is_in_vain)?;
             let rows = trial
                 .outcome
                 .output(OutputRef::parse(step.from.first()?))
                 .ok()?;
-            let columns: Vec<_> = pairs
-                .iter()
-                .map(|(left, _)| rows.schema().find(left))
-                .collect::<Option<_>>()?;
+            let columns = pairs.iter().map(|(left, _)| rows.schema().find(left));
+            let columns: Vec<_> = columns.collect::<Option<_>>()?;
             let key = |row| {
                 Vec::from_iter(
                     columns
@@ -242,23 +232,8 @@ impl<'a> Trials<'a> {
                         .map(|it| rows.column(*it).get(row).to_string()),
                 )
             };
-            let mut seen = HashSet::new();
-            let keys = Vec::from_iter(
-                (0..rows.len())
-                    .map(key)
-                    .filter(|it| seen.insert(it.clone())),
-            );
-            let by_column = pairs.iter().enumerate().map(|(at, (_, right))| {
-                (
-                    right.to_string(),
-                    keys.iter().map(|key| key[at].clone()).collect(),
-                )
-            });
-            (1..=MOST_KEYS).contains(&keys.len()).then(|| {
-                let mut guess = trial.guess.clone();
-                guess.keys.push(by_column.collect());
-                guess
-            })
+            let names = Vec::from_iter(pairs.iter().map(|(_, right)| right.to_string()));
+            trial.guess.with_keys(names, (0..rows.len()).map(key))
         })
     }
 
@@ -333,6 +308,43 @@ impl<'a> Trials<'a> {
     }
 }
 
+/// Has a trial go further, and take less time, than a run would.
+fn shorten(draft: &mut Draft, files: &BTreeMap<String, Rc<Vec<u8>>>) {
+    let asks_for_keys = draft.steps.iter().any(|it| it.text("on_miss") == "error");
+    for node in draft.steps.iter_mut().chain(&mut draft.tasks) {
+        let is_large = |it: &Setting| matches!(it, Setting::Number(it) if it.parse().is_ok_and(|it: i64| it > FEW_ROWS));
+        if node.kind == Pipeline::PLACEHOLDER {
+            // What comes after it needs its data too.
+            node.set("pass", true);
+        } else if node.kind == "generate_rows"
+            && !asks_for_keys
+            && node.get("count").is_some_and(is_large)
+        {
+            node.set("count", FEW_ROWS);
+        }
+    }
+    // A loop over files takes one turn, which reads them all, and so asks for all of their keys.
+    for task in draft
+        .tasks
+        .iter_mut()
+        .filter(|it| asks_for_keys && it.kind == "for_each")
+    {
+        let (all, into) = (task.text("files").to_owned(), task.get("into"));
+        let variable = into.and_then(|it| it.items().first()?.as_text());
+        let first = files.keys().find(|it| pattern::matches(&all, it));
+        if let Some((variable, first)) = variable.map(|it| format!("${{{it}}}")).zip(first) {
+            task.set("files", first.as_str());
+            for step in draft
+                .steps
+                .iter_mut()
+                .filter(|it| it.kind == "file_input" && it.text("file") == variable)
+            {
+                step.set("file", all.as_str());
+            }
+        }
+    }
+}
+
 /// Pairs of a table's column, and the input's column that a step stores in it or compares with it.
 fn stored<'s>(step: &'s Node, input: &'s [ColumnReport]) -> Vec<(&'s str, &'s str)> {
     let items = |key: &str| step.get(key).map_or(&[][..], Setting::items);
@@ -347,7 +359,7 @@ fn stored<'s>(step: &'s Node, input: &'s [ColumnReport]) -> Vec<(&'s str, &'s st
             input.iter().map(|it| (&*it.name, &*it.name)).collect()
         }
         "table_output" => items("columns").iter().map(pick).collect(),
-        "dimension" => ["keys", "history", "overwrite", "fixed"]
+        "dimension" => ["keys", "history", "overwrite", "overwrite_current", "fixed"]
             .into_iter()
             .flat_map(items)
             .map(pick)

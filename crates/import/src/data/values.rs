@@ -87,10 +87,14 @@ pub fn column(column: &Column, clues: &Clues, count: usize, gaps: bool) -> Vec<S
         name: column.name.to_lowercase(),
         ..Clue::default()
     };
-    let (clue, ty) = (
-        clues.get(&column.name).unwrap_or(&blank),
+    let (mut clue, ty) = (
+        clues.get(&column.name).cloned().unwrap_or(blank),
         type_of(column, clues),
     );
+    if let Type::Text(Some(_)) = ty {
+        clue.typed(ty);
+    }
+    let clue = &clue;
     // A column that the same name gives another kind of type goes by its own.
     let look = match look(clue) {
         look if ty.is_text() || look.is_number() && ty.is_number() => look,
@@ -107,7 +111,11 @@ pub fn column(column: &Column, clues: &Clues, count: usize, gaps: bool) -> Vec<S
         _ => false,
     };
     let mut values = Vec::from_iter(wanted(clue).into_iter().filter(is_fit));
-    if ty.is_text() && !clue.examples.is_empty() {
+    let is_example = |value: &String| match ty {
+        Type::Text(most) => most.is_none_or(|most| value.chars().count() <= most as usize),
+        _ => !clue.is_key && clue.tests.is_empty() && (value.is_empty() || is_fit(value)),
+    };
+    if !clue.examples.is_empty() && clue.examples.iter().all(is_example) {
         values.clone_from(&clue.examples);
     } else {
         // A column that is tested, and is no key, has few values, as a status has.

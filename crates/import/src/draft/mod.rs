@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use rowplay_model::{Dialect, Edit, Pipeline, Place, Setting, SqlDialect, names};
 
 pub use database::{Column, Database, Table};
-pub use node::Node;
+pub use node::{Node, link, pick, record};
 
 use crate::Result;
 
@@ -81,6 +81,15 @@ impl Draft {
         database
     }
 
+    /// Has made-up rows take these values in the sources' columns of this name.
+    pub fn suggest<T: Into<String>>(&mut self, column: &str, values: impl IntoIterator<Item = T>) {
+        let values = Vec::from_iter(values.into_iter().map(T::into));
+        let columns = self.steps.iter_mut().flat_map(|it| &mut it.columns);
+        columns
+            .filter(|it| names::same(&it.name, column))
+            .for_each(|it| it.examples.clone_from(&values));
+    }
+
     /// Has every mention of this value taken out of the pipeline.
     pub fn secret(&mut self, value: &str) {
         self.secrets.push(value.trim().into());
@@ -102,9 +111,31 @@ impl Draft {
                 .iter_mut()
                 .filter(|it| it.holder == group.name)
                 .for_each(|it| it.holder.clear());
-            self.notes
-                .extend((!group.note.is_empty()).then_some(group.note));
-            self.import_notes.extend(group.import_notes);
+            self.keep_words_of(group);
+        }
+    }
+
+    /// One flow needs no job around it.
+    pub fn unwrap_lone_flow(&mut self) {
+        if matches!(&self.tasks[..], [only] if only.kind == "flow") {
+            let flow = self.tasks.remove(0);
+            self.keep_words_of(flow);
+            self.steps.iter_mut().for_each(|step| step.holder.clear());
+        }
+    }
+
+    fn keep_words_of(&mut self, task: Node) {
+        self.notes
+            .extend(Some(task.note).filter(|it| !it.trim().is_empty()));
+        self.import_notes.extend(task.import_notes);
+    }
+
+    /// With one database, no step has to name it.
+    pub fn omit_lone_connection(&mut self) {
+        if self.databases.len() == 1 {
+            for node in self.steps.iter_mut().chain(&mut self.tasks) {
+                node.options.retain(|(key, _)| key != "connection");
+            }
         }
     }
 

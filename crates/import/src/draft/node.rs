@@ -95,3 +95,26 @@ pub(super) fn is_empty(setting: &Setting) -> bool {
         Setting::Number(_) | Setting::Time(_) => false,
     }
 }
+
+/// A map without the entries that say nothing.
+pub fn record<'k>(entries: impl IntoIterator<Item = (&'k str, Setting)>) -> Setting {
+    let is_set = |value: &Setting| *value != Setting::Flag(false) && value.as_text() != Some("");
+    Setting::map(entries.into_iter().filter(|(_, value)| is_set(value)))
+}
+
+/// An item of a step's `columns`.
+pub fn pick(name: &str, source: &str) -> Setting {
+    match name == source {
+        true => name.into(),
+        false => record([("name", name.into()), ("source", source.into())]),
+    }
+}
+
+/// An item of a task's `after`. Without `on`, it is followed on success.
+pub fn link(task: &str, on: &str, when: &str) -> Setting {
+    record([
+        ("task", task.into()),
+        ("on", on.into()),
+        ("when", when.into()),
+    ])
+}

@@ -12,6 +12,7 @@ use super::field::is_yes;
 use crate::{
     Project,
     draft::Draft,
+    private::is_private,
     project::{file_name, stem},
     xml::Element,
 };
@@ -219,28 +220,6 @@ pub fn properties(text: &str) -> impl Iterator<Item = (&str, &str)> {
     pairs.map(|(key, value)| (key.trim(), value.trim()))
 }
 
-/// Whether a setting or a variable of this name holds something that must not travel in a link.
-pub fn is_private(name: &str) -> bool {
-    const ENDINGS: [&str; 14] = [
-        "password",
-        "passwd",
-        "pwd",
-        "passphrase",
-        "secret",
-        "token",
-        "apikey",
-        "api_key",
-        "server",
-        "servername",
-        "host",
-        "hostname",
-        "user",
-        "username",
-    ];
-    let name = name.to_lowercase();
-    ENDINGS.iter().any(|it| name.ends_with(it)) || matches!(&*name, "httplogin" | "pass")
-}
-
 /// What a step or an entry is set to, a line each, for its placeholder.
 pub fn settings_text(element: &Element) -> String {
     const SHARED: [&str; 12] = [
@@ -263,7 +242,7 @@ pub fn settings_text(element: &Element) -> String {
         .filter(|it| !SHARED.contains(&&*it.name));
     let settings = own
         .flat_map(Element::descendants)
-        .filter(|it| !is_private(&it.name));
+        .filter(|it| !is_private(&it.name) && !it.name.starts_with("argument"));
     let set = settings.filter(|it| !matches!(it.text.trim(), "" | "N" | "-1"));
     let lines = set.map(|it| format!("{} = {}", it.name, it.text.trim()));
     names::shortened(&Vec::from_iter(lines).join("\n"), 10_000)

@@ -3,13 +3,17 @@
 use rowplay_model::Setting;
 
 use super::{
-    document::{self, Document, Settings, Why, is_private},
+    document::{self, Document, Settings, Why},
     expressions::{literal, text},
-    step::record,
     steps::table_name,
     variables,
 };
-use crate::{draft::Draft, project::file_name, xml::Element};
+use crate::{
+    draft::{Draft, record},
+    private::is_private,
+    project::file_name,
+    xml::Element,
+};
 
 /// What an entry becomes.
 pub struct Task {

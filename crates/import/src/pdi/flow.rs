@@ -8,12 +8,17 @@ use super::{
     expressions::{self, column},
     field::{self, Field},
     hops::Graph,
-    step::{Effects, MAIN, Step, record},
+    step::{Effects, MAIN, Step},
     steps,
     stream::Stream,
     variables,
 };
-use crate::{Result, draft::Draft, xml::Element};
+use crate::{
+    Result,
+    draft::{Draft, record},
+    patterns::words,
+    xml::Element,
+};
 
 /// Twice what a pipeline may hold, so that one that is a little too large still opens.
 pub const MAX_NODES: usize = 1_000;
@@ -286,7 +291,7 @@ fn placeholder(step: &mut Step, why: String) -> Stream {
     step.inputs.sort_by_key(|(name, _)| name == reference);
     let inputs = Vec::from_iter(step.inputs.drain(..).map(|(_, stream)| stream));
     let options = [
-        ("was", step.kind().into()),
+        ("was", words(step.kind()).join(" ").into()),
         ("why", why.into()),
         ("source", source.into()),
         (

@@ -3,17 +3,21 @@
 use rowplay_model::{Setting, names};
 
 use super::{
-    document::{Document, Settings, Why, is_private, position, settings_text},
+    document::{Document, Settings, Why, position, settings_text},
     entries::{Entry, Task},
     expressions::literal,
     flow::{self, MAX_NODES, too_large},
     hops::{Graph, Hop},
-    step::record,
     steps::{RESULT_FILE, called_file},
     stream::Stream,
     variables,
 };
-use crate::{Result, draft::Draft, xml::Element};
+use crate::{
+    Result,
+    draft::{Draft, link},
+    private::is_private,
+    xml::Element,
+};
 
 pub fn read(draft: &mut Draft, document: &Document) -> Result<()> {
     Job {
@@ -36,6 +40,12 @@ struct Span {
     first: usize,
     last: usize,
     condition: Option<String>,
+}
+
+/// `Eval files metrics`, for `EVAL_FILES_METRICS`.
+fn title(kind: &str) -> String {
+    let (first, rest) = kind.split_at(kind.ceil_char_boundary(1));
+    [first, &rest.replace('_', " ").to_lowercase()].concat()
 }
 
 fn is_start(entry: &Element) -> bool {
@@ -106,18 +116,14 @@ impl Job<'_> {
             (_, false, None) => ("failure", String::new()),
         };
         let task = self.draft.tasks[from.last].name.as_str();
-        record([
-            ("task", task.into()),
-            ("on", on.into()),
-            ("when", when.into()),
-        ])
+        link(task, on, &when)
     }
 
     /// Sets an entry's links, unless they are what a task has by default.
     fn follow(&mut self, span: &Span, links: Vec<Setting>, inside: &str) {
         let (before, own) = self.draft.tasks.split_at_mut(span.first);
         let above = before.iter().rfind(|it| it.holder == inside);
-        let default = Vec::from_iter(above.map(|it| record([("task", it.name.as_str().into())])));
+        let default = Vec::from_iter(above.map(|it| link(&it.name, "", "")));
         if links.len() > 1 {
             own[0].set("needs", "any");
             if !matches!(&*own[0].kind, "log" | "fail") {
@@ -147,7 +153,7 @@ impl Job<'_> {
 
     fn placeholder(&mut self, xml: &Element, inside: &str, why: String) -> Span {
         let options = [
-            ("was", xml.text_of("type").into()),
+            ("was", title(xml.text_of("type")).into()),
             ("why", why.into()),
             ("source", settings_text(xml).into()),
         ];

@@ -1,8 +1,6 @@
 //! What a query's text says of its columns.
 
-use std::sync::LazyLock;
-
-use regex_lite::Regex;
+use crate::sql::{is_blank, pieces};
 
 /// One entry of a select list.
 pub enum Item {
@@ -11,20 +9,6 @@ pub enum Item {
     Unnamed(String, String),
     /// `*`, or a query that cannot be read.
     Unknown,
-}
-
-/// Words, texts, comments and signs, which together are the whole text.
-fn pieces(sql: &str) -> impl Iterator<Item = &str> {
-    static PIECE: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r#"(?xs) \s+ | --[^\n]* | \#\s[^\n]* | /\*.*?(?:\*/|$) | '(?:[^']|'')*'? | "[^"]*"?
-            | `[^`]*`? | \[[^\]]*\]? | (?:[\w$@]|[^\x00-\x7f])+ | :: | ."#;
-        crate::patterns::regex(pattern)
-    });
-    PIECE.find_iter(sql).map(|it| it.as_str())
-}
-
-fn is_blank(piece: &str) -> bool {
-    piece.trim().is_empty() || ["--", "/*", "#"].iter().any(|it| piece.starts_with(it))
 }
 
 fn is_one_of(piece: &str, words: &str) -> bool {
@@ -65,7 +49,12 @@ pub fn items(sql: &str) -> Vec<Item> {
 
 fn item(pieces: &[&str]) -> Item {
     let solid = Vec::from_iter(pieces.iter().copied().filter(|it| !is_blank(it)));
-    let is_operator = |piece| is_one_of(piece, "+ - * / % = < > | & :: and or not is like");
+    let is_operator = |piece| {
+        is_one_of(
+            piece,
+            "+ - * / % = < > <= >= <> != | || & && :: and or not is like",
+        )
+    };
     let named = match solid[..] {
         [] | [.., "*"] => return Item::Unknown,
         [only] => name(only).filter(|_| !only.starts_with('\'')),
@@ -96,14 +85,4 @@ pub fn with_bound_values(sql: &str) -> Option<String> {
         }
     }
     Some(bound)
-}
-
-/// A column's name in SQL.
-pub fn quoted(name: &str) -> String {
-    format!("\"{}\"", name.replace('"', "\"\""))
-}
-
-/// A text in SQL.
-pub fn literal(text: &str) -> String {
-    format!("'{}'", text.replace('\'', "''"))
 }

@@ -341,20 +341,6 @@ fn renames(picks: &[(String, String)]) -> Setting {
     Setting::map(changed.map(|(old, new)| (&**old, new.as_str().into())))
 }
 
-/// A map without the entries that say nothing.
-pub fn record<'k>(entries: impl IntoIterator<Item = (&'k str, Setting)>) -> Setting {
-    let is_set = |value: &Setting| *value != Setting::Flag(false) && value.as_text() != Some("");
-    Setting::map(entries.into_iter().filter(|(_, value)| is_set(value)))
-}
-
-/// An entry of `columns`.
-pub fn pick(name: &str, source: &str) -> Setting {
-    match name == source {
-        true => name.into(),
-        false => record([("name", name.into()), ("source", source.into())]),
-    }
-}
-
 pub fn names_of(fields: &[Field]) -> Setting {
     Setting::list(fields.iter().map(|it| it.name.as_str()))
 }

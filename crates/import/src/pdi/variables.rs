@@ -2,8 +2,8 @@
 
 use rowplay_model::names;
 
-use super::document::{Document, is_private};
-use crate::{draft::Draft, project::file_name};
+use super::document::Document;
+use crate::{draft::Draft, private::is_private, project::file_name};
 
 const MAX_VARIABLES: usize = 1_000;
 const MAX_VALUE_BYTES: usize = 1 << 16;

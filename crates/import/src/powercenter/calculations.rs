@@ -192,11 +192,17 @@ pub fn aggregator(flow: &mut Flow) -> Result<(), Why> {
         ports.push(port_option(&flow.add_port(&mut row, port), &source, ty));
     }
     let on_error = flow.on_error(can_fail);
+    let sorts = !keys.is_empty() && !flow.is_on("Sorted Input");
+    let sums = |port: &Setting| port.text_of("value").to_uppercase().contains("SUM");
+    let has_decimals = scope.values().any(|it| matches!(it.ty, Type::Decimal(_)));
+    let float_sums = !flow.session.is_precise() && has_decimals && ports.iter().any(sums);
     let step = flow.step(&mut row, "", "aggregate");
     // Without keys, that only has no rows make no group.
     step.set_some("adjacent", keys.is_empty());
     step.set_some("group_by", Setting::list(group_by))
         .set_some("ports", Setting::List(ports));
+    step.set_some("sorted", sorts)
+        .set_some("float_sums", float_sums);
     step.set_some("on_error", on_error);
     flow.give("", row);
     Ok(())

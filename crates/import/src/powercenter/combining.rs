@@ -7,13 +7,14 @@ use rowplay_table::{Field, Schema, Type};
 
 use super::{
     expressions::{self, Why, quoted},
-    flow::{Flow, Formula, Input, pick},
+    flow::{Flow, Formula, Input},
     graph::{Instance, Port},
     repository::number,
     routing,
     row::Row,
     variables::free,
 };
+use crate::draft::pick;
 
 /// The comparisons of a condition such as `A = B AND C >= D`.
 pub fn comparisons<'a, 's>(

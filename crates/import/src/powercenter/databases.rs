@@ -3,9 +3,8 @@
 //! One database often goes by several connections, so all of a dialect are taken for one. Only
 //! where a mapping copies a table to another of the same name must there be two.
 
-use std::{collections::HashMap, sync::LazyLock};
+use std::collections::HashMap;
 
-use regex_lite::Regex;
 use rowplay_model::{SqlDialect, names};
 
 use super::{repository::Repository, types};
@@ -48,15 +47,7 @@ impl Databases {
 
 /// A table's name as a step's `table` or a query has it.
 pub fn sql_name(name: &str) -> String {
-    const RESERVED: &str = "ORDER GROUP USER TABLE SELECT FROM WHERE KEY DESC END CASE TO IN ON BY \
-                            LEFT RIGHT TOP LIMIT ALL AS OR AND NOT DEFAULT CHECK VALUES WITH";
-    let is_plain = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-        && name.chars().all(|c| c.is_alphanumeric() || c == '_')
-        && !RESERVED.split(' ').any(|it| names::same(it, name));
-    match is_plain {
-        true => name.into(),
-        false => format!("\"{}\"", name.replace('"', "\"\"")),
-    }
+    crate::sql::name(name, SqlDialect::Standard)
 }
 
 pub fn declare(draft: &mut Draft, database: &str, table: &str, definition: &Element) {
@@ -77,9 +68,8 @@ pub fn declare(draft: &mut Draft, database: &str, table: &str, definition: &Elem
 
 /// Declares the tables that some SQL names, as far as the export defines them.
 pub fn declare_named(draft: &mut Draft, database: &str, sql: &str, repository: &Repository) {
-    static TABLE: LazyLock<Regex> =
-        LazyLock::new(|| regex(r"(?i)(\b(FROM|JOIN|INTO|UPDATE|TABLE)\s|,)\s*([\w.]+)"));
-    for found in TABLE.captures_iter(sql) {
+    let table = regex!(r"(?i)(\b(FROM|JOIN|INTO|UPDATE|TABLE)\s|,)\s*([\w.]+)");
+    for found in table.captures_iter(sql) {
         for definition in repository.tables(&found[3]) {
             declare(draft, database, &found[3], definition);
         }

@@ -211,7 +211,9 @@ pub fn read<'a>(
             "SINGLE" => "'",
             _ => "none",
         };
-        step.set("delimiter", delimiter(layout)).set("quote", quote);
+        step.set("delimiter", delimiter(layout))
+            .set("quote", quote)
+            .set("extra_fields", "drop");
         step.set_some(
             "escape",
             if layout.attribute("ESCAPE_CHARACTER") == "\\" {

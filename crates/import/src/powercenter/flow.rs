@@ -388,11 +388,3 @@ pub fn port_option(name: &str, source: &str, ty: Option<Type>) -> Setting {
             .chain(ty),
     )
 }
-
-/// An item of a step's `columns`.
-pub fn pick(name: &str, source: &str) -> Setting {
-    match name == source {
-        true => name.into(),
-        false => Setting::map([("name", name.into()), ("source", source.into())]),
-    }
-}

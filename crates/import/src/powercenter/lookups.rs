@@ -11,14 +11,14 @@ use super::{
     databases::{self, sql_name},
     expressions::{Callee, Why},
     files,
-    flow::{Flow, Input, Origin, is_constant, pick, too_long},
+    flow::{Flow, Input, Origin, is_constant, too_long},
     graph::{Instance, Port, TARGET},
     repository::name_of,
     row::Row,
     sources, types,
     variables::free,
 };
-use crate::draft::{Column, Node};
+use crate::draft::{Column, Node, pick};
 
 /// An input port, how it compares, and a lookup port.
 type Test<'a> = (Port<'a>, &'static str, Port<'a>);

@@ -173,21 +173,12 @@ fn pipeline<'a>(mut job: Job<'a>, object: Object<'a>) -> Result<Draft> {
 
 /// One flow needs no task, and one database no name.
 fn simplify(draft: &mut Draft) {
-    if let [only] = &draft.tasks[..]
-        && only.kind == "flow"
-    {
-        let only = draft.tasks.remove(0);
-        draft.notes.push(only.note);
-        draft.import_notes.extend(only.import_notes);
-        draft.steps.iter_mut().for_each(|it| it.holder.clear());
-    }
+    draft.unwrap_lone_flow();
+    draft.omit_lone_connection();
     draft.flow.clear();
     draft.notes.retain(|it| !it.trim().is_empty());
     if let [only] = &mut draft.databases[..] {
         only.name = "main".into();
-        for node in draft.steps.iter_mut().chain(&mut draft.tasks) {
-            node.options.retain(|(key, _)| key != "connection");
-        }
     }
 }
 

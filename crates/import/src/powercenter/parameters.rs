@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use rowplay_model::names;
 
-use crate::Project;
+use crate::{Project, private::is_private};
 
 /// Values by their names in small letters, dollars included.
 #[derive(Clone, Default)]
@@ -79,13 +79,4 @@ fn rank_of(heading: &str, workflow: &str, session: &str) -> Option<u8> {
         (kind, _) if names::same(kind, "WF") => Some(1),
         (_, name) => names::same(name, session).then_some(2),
     }
-}
-
-/// Whether a parameter of this name would hold a password, a user or a host.
-pub fn is_private(name: &str) -> bool {
-    let name = name.to_lowercase();
-    let words = [
-        "passw", "pwd", "secret", "token", "user", "login", "host", "server", "mail",
-    ];
-    words.iter().any(|word| name.contains(word))
 }

@@ -7,13 +7,16 @@ use super::{
     databases,
     expressions::{self, Why},
     files,
-    flow::{Flow, Input, Origin, pick, too_long},
+    flow::{Flow, Input, Origin, too_long},
     graph::Port,
     repository::{is_yes, name_of, number},
     sources::table_name,
     types,
 };
-use crate::{draft::Column, xml::Element};
+use crate::{
+    draft::{Column, pick},
+    xml::Element,
+};
 
 pub fn target(flow: &mut Flow) -> Result<(), Why> {
     let instance = flow.instance();
@@ -160,6 +163,8 @@ fn file(flow: &mut Flow, layout: &Element) -> Result<(), Why> {
         if matches!(quote, "SINGLE" | "DOUBLE") {
             step.set("quote_all", true)
                 .set_some("plain_header", has_header);
+        } else {
+            step.set("quote", "none").set("raw", true);
         }
     }
     let is_windows = layout.attribute("CODEPAGE").starts_with("MS");

@@ -228,6 +228,10 @@ impl<'a> Run<'_, 'a> {
                 .for_each(|it| it.holder.clone_from(&flow));
         }
         job.draft.tasks[whole].note = self.mapping.attribute("DESCRIPTION").replace("\r\n", "\n");
+        if self.mapping.attribute("ISVALID") == "NO" {
+            job.draft.tasks[whole]
+                .report("PowerCenter has marked its mapping as not valid, and would not run it.");
+        }
         if ["Failure Email", "Post-session failure command"]
             .iter()
             .any(|it| self.session.component(it).is_some())

@@ -1,6 +1,6 @@
 //! Parameters and variables. Each is declared when it is first used.
 
-use std::{collections::HashMap, sync::LazyLock};
+use std::collections::HashMap;
 
 use regex_lite::{Captures, Regex};
 use rowplay_expr::Environment;
@@ -8,11 +8,11 @@ use rowplay_model::{Setting, names};
 use rowplay_table::{Decimal, Type, Value, time};
 
 use super::{
-    parameters::{Parameters, is_private},
+    parameters::Parameters,
     repository::{is_yes, name_of},
     types,
 };
-use crate::{draft::Draft, patterns::regex, project::file_name, xml::Element};
+use crate::{draft::Draft, patterns::regex, private::is_private, project::file_name, xml::Element};
 
 /// The names that a workflow or a session knows.
 #[derive(Clone, Default)]
@@ -30,7 +30,10 @@ pub struct Variables<'a> {
     constants: HashMap<String, String>,
 }
 
-static MARK: LazyLock<Regex> = LazyLock::new(|| regex(r"\B\$\$?[A-Za-z_]\w*(@\w+)?"));
+/// A parameter's or a variable's name, with its dollars.
+fn mark() -> &'static Regex {
+    regex!(r"\B\$\$?[A-Za-z_]\w*(@\w+)?")
+}
 
 impl<'a> Variables<'a> {
     pub fn new(parameters: Parameters) -> Variables<'a> {
@@ -62,26 +65,23 @@ impl<'a> Variables<'a> {
 
     /// Finds values that let the SQL and the expressions under `holder` run.
     pub fn study(&mut self, holder: &Element) {
-        static DATE: LazyLock<Regex> =
-            LazyLock::new(|| regex(r"(?i)TO_DATE\s*\(\s*'?(\$\$\w+)'?\s*(,\s*'([^']*)')?"));
-        static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
-            regex(
-                r"(?i)(TO_(NUMBER|INTEGER|DECIMAL)\s*\(\s*'?|([=<>+*/-]|\bIN\s*\(|BETWEEN)\s*)(\$\$\w+)",
-            )
-        });
+        let as_date = regex!(r"(?i)TO_DATE\s*\(\s*'?(\$\$\w+)'?\s*(,\s*'([^']*)')?");
+        let as_number = regex!(
+            r"(?i)(TO_(NUMBER|INTEGER|DECIMAL)\s*\(\s*'?|([=<>+*/-]|\bIN\s*\(|BETWEEN)\s*)(\$\$\w+)"
+        );
         for element in holder.descendants() {
             let (sql, expression) = (element.attribute("VALUE"), element.attribute("EXPRESSION"));
             let is_sql =
                 ["sql", "filter", "join"].map(|it| name_of(element).to_lowercase().contains(it));
             let is_sql = is_sql.contains(&true) && !name_of(element).ends_with("Condition");
             for text in [sql, expression].into_iter().filter(|it| it.contains("$$")) {
-                for found in NUMBER
+                for found in as_number
                     .captures_iter(text)
                     .filter(|it| is_sql || it.get(2).is_some())
                 {
                     self.stand_ins.insert(found[4].to_lowercase(), "1".into());
                 }
-                for found in DATE.captures_iter(text) {
+                for found in as_date.captures_iter(text) {
                     let format = found.get(3).map_or("MM/DD/YYYY", |it| it.as_str());
                     self.stand_ins
                         .insert(found[1].to_lowercase(), types::example_date(format));
@@ -155,7 +155,7 @@ impl<'a> Variables<'a> {
 
     /// A setting that may be a parameter and nothing else. One without a value is given back as `Err`.
     pub fn whole<'t>(&'t self, text: &'t str) -> Result<&'t str, &'t str> {
-        match MARK.find(text).filter(|it| it.len() == text.len()) {
+        match mark().find(text).filter(|it| it.len() == text.len()) {
             Some(_) => self.constant(text).or(self.given(text)).ok_or(text),
             None => Ok(text),
         }
@@ -175,7 +175,7 @@ impl<'a> Variables<'a> {
                 None => format!("${{{}}}", self.declare(draft, name)),
             }
         };
-        MARK.replace_all(&text, replace).into()
+        mark().replace_all(&text, replace).into()
     }
 
     /// The last part of a path, if every parameter in that has a value.
@@ -186,7 +186,7 @@ impl<'a> Variables<'a> {
             is_known &= value.is_some();
             value.unwrap_or_default().to_owned()
         };
-        let path = MARK.replace_all(file_name(path), replace);
+        let path = mark().replace_all(file_name(path), replace);
         let name = file_name(&path).replace([':', '$'], "_");
         (is_known && !name.trim_matches(['.', ' ']).is_empty()).then_some(name)
     }
@@ -206,9 +206,9 @@ fn literal(text: &str, ty: Type) -> Setting {
         Type::Text(_) => text.into(),
         Type::Integer => Setting::from(number.parse::<i64>().unwrap_or_default()),
         Type::Timestamp => {
-            static AMERICAN: LazyLock<Regex> = LazyLock::new(|| regex(r"^(\d\d?)/(\d\d?)/(\d{4})"));
+            let american = regex!(r"^(\d\d?)/(\d\d?)/(\d{4})");
             let turn = |it: &Captures| format!("{}-{:0>2}-{:0>2}", &it[3], &it[1], &it[2]);
-            let time = time::parse_timestamp(&AMERICAN.replace(text.trim(), turn));
+            let time = time::parse_timestamp(&american.replace(text.trim(), turn));
             let time = time.map(|it| Value::Timestamp(it).to_string().replace(' ', "T"));
             Setting::Time(time.unwrap_or("1753-01-01T00:00:00".into()))
         }

@@ -3,10 +3,9 @@
 use std::{
     collections::{HashMap, HashSet},
     ops::Range,
-    sync::LazyLock,
 };
 
-use regex_lite::{Captures, Regex};
+use regex_lite::Captures;
 use rowplay_model::{Setting, names};
 
 use super::{
@@ -17,9 +16,16 @@ use super::{
     tasks::{self, Run, placeholder, task},
     variables::Variables,
 };
-use crate::{Result, draft::Node, patterns::regex, xml::Element};
+use crate::{
+    Result,
+    draft::{Node, link},
+    patterns::regex,
+    xml::Element,
+};
 
 const MAX_DEPTH: usize = 15;
+/// Of those that stand by themselves in one condition.
+const MAX_STATUSES: usize = 50;
 
 /// What a task instance has become.
 struct Made {
@@ -263,7 +269,7 @@ impl<'a> Workflow<'_, 'a> {
             let variable = format!("{}_Condition", names::callable(name));
             self.variables
                 .declare_own(&mut self.job.draft, &variable, 0);
-            values.push((variable, self.expression(source.unwrap_or("TRUE"))?.into()));
+            values.push((variable, self.condition(source.unwrap_or("TRUE"))?.into()));
         }
         Ok(match values.is_empty() {
             true => tasks::log(name, "It sets nothing."),
@@ -275,11 +281,9 @@ impl<'a> Workflow<'_, 'a> {
 
     /// A link with no condition is followed even after a failure.
     fn link(&mut self, element: &Element) -> Result<Option<Setting>, Why> {
-        static STATUS: LazyLock<Regex> = LazyLock::new(|| {
-            regex(
-                r"(?is)^\s*\$(\w+)\.(?:PrevTask)?Status\s*=\s*(SUCCEEDED|FAILED)\s*(?:AND\b(.*))?$",
-            )
-        });
+        let status_test = regex!(
+            r"(?is)^\s*\$(\w+)\.(?:PrevTask)?Status\s*=\s*(SUCCEEDED|FAILED)\s*(?:AND\b(.*))?$"
+        );
         let (from, mut when) = (
             element.attribute("FROMTASK"),
             element.attribute("CONDITION"),
@@ -288,7 +292,9 @@ impl<'a> Workflow<'_, 'a> {
             return Ok(None);
         };
         let (task, mut on) = (self.job.draft.tasks[made.task].name.clone(), "completion");
-        let status = STATUS.captures(when).filter(|it| names::same(&it[1], from));
+        let status = status_test
+            .captures(when)
+            .filter(|it| names::same(&it[1], from));
         let is_whole = !when.to_uppercase().split_whitespace().any(|it| it == "OR");
         if let Some(status) =
             status.filter(|_| is_whole && (made.is_enabled || when.contains("PrevTask")))
@@ -296,24 +302,42 @@ impl<'a> Workflow<'_, 'a> {
             on = if names::same(&status[2], "FAILED") {
                 "failure"
             } else {
-                "success"
+                ""
             };
             when = status.get(3).map_or("", |it| it.as_str());
         }
         let when = match when.trim() {
             "" => String::new(),
-            when => self.expression(when)?,
+            when => self.condition(when)?,
         };
         Ok(Some(link(&task, on, &when)))
     }
 
+    /// A status is a number that is never 0, so one that stands by itself holds.
+    fn condition(&mut self, source: &str) -> Result<String, Why> {
+        let bare = regex!(
+            r"(?i)((?:^|\b(?:AND|OR|NOT)\b)[\s(]*)(\$\w+\.(?:PrevTask)?Status)([\s)]*(?:$|\b(?:AND|OR)\b))"
+        );
+        let mut source = source.to_owned();
+        for _ in 0..MAX_STATUSES {
+            let Some(found) = bare.captures(&source) else {
+                break;
+            };
+            let note = format!(
+                "{} is compared with nothing, so it holds whatever the status is. Its author may have meant = SUCCEEDED.",
+                &found[2]
+            );
+            self.job.draft.import_notes.push(note);
+            source = bare.replace(&source, "${1}TRUE$3").into_owned();
+        }
+        self.expression(&source)
+    }
+
     /// What is known about a task, such as `$s_load.TgtSuccessRows`, becomes a variable.
     fn expression(&mut self, source: &str) -> Result<String, Why> {
-        static FACT: LazyLock<Regex> = LazyLock::new(|| {
-            regex(
-                r"(?i)'[^']*'|\$(\w+)\.(\w+)|\$*\b(SUCCEEDED|FAILED|DISABLED|NOTSTARTED|STARTED|STOPPED|ABORTED)\b",
-            )
-        });
+        let fact_or_status = regex!(
+            r"(?i)'[^']*'|\$(\w+)\.(\w+)|\$*\b(SUCCEEDED|FAILED|DISABLED|NOTSTARTED|STARTED|STOPPED|ABORTED)\b"
+        );
         let mut unknown = None;
         let replace = |found: &Captures| match (found.get(1), found.get(3)) {
             (Some(task), _) => self.fact(task.as_str(), &found[2]).unwrap_or_else(|| {
@@ -328,7 +352,7 @@ impl<'a> Workflow<'_, 'a> {
             }
             _ => found[0].into(),
         };
-        let source = FACT.replace_all(source, replace).into_owned();
+        let source = fact_or_status.replace_all(source, replace).into_owned();
         unknown.map_or_else(
             || tasks::expression(self.job, &mut self.variables, &source),
             Err,
@@ -351,7 +375,7 @@ impl<'a> Workflow<'_, 'a> {
             "status" | "prevtaskstatus" => {
                 let variable = format!("{}_Status", names::callable(&own));
                 let is_new = self.variables.declare_own(draft, &variable, "NOTSTARTED");
-                for (on, status) in [("success", "SUCCEEDED"), ("failure", "FAILED")]
+                for (on, status) in [("", "SUCCEEDED"), ("failure", "FAILED")]
                     .into_iter()
                     .filter(|_| is_new)
                 {
@@ -388,14 +412,6 @@ impl<'a> Workflow<'_, 'a> {
             _ => format!("({})", counts.join(" + ")),
         })
     }
-}
-
-fn link(task: &str, on: &str, when: &str) -> Setting {
-    let entries = [("task", task), ("on", on), ("when", when)];
-    let entries = entries
-        .into_iter()
-        .filter(|it| !it.1.is_empty() && *it != ("on", "success"));
-    Setting::map(entries.map(|(key, value)| (key, value.into())))
 }
 
 /// Each task instance after those that it is linked from.

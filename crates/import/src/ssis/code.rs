@@ -3,7 +3,8 @@
 use rowplay_expr::{TokenKind, tokens};
 use rowplay_model::Dialect;
 
-use super::dts::{reference, regex};
+use super::dts::reference;
+use crate::patterns::regex;
 
 /// What an expression refers to.
 pub enum Reference<'a> {

@@ -4,11 +4,12 @@ use rowplay_model::{SqlDialect, names};
 use rowplay_table::Type;
 
 use super::{
-    dts::{data_type, is_true, number, regex, unescape},
+    dts::{data_type, is_true, number, unescape},
     variables::{Piece, Variables},
 };
 use crate::{
     draft::{Column, Draft, Node},
+    patterns::regex,
     project::{ending, file_name},
     xml::Element,
 };

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 
 use rowplay_model::names;
 
-use super::{dts::regex, sql};
-use crate::draft::Draft;
+use super::sql;
+use crate::{draft::Draft, patterns::regex};
 
 /// The tables that a statement names, each with its database if that is named too.
 pub fn tables(statement: &str) -> Vec<(Option<String>, String)> {
@@ -38,11 +38,7 @@ pub fn settle(draft: &mut Draft) {
             }
         }
     }
-    if let [_] = draft.databases[..] {
-        for node in draft.steps.iter_mut().chain(&mut draft.tasks) {
-            node.options.retain(|(key, _)| key != "connection");
-        }
-    }
+    draft.omit_lone_connection();
 }
 
 /// Two databases, in order, that some statement spans and whose tables can be told apart.

@@ -2,18 +2,7 @@
 
 use rowplay_table::Type;
 
-use crate::{draft::Column, xml::Element};
-
-/// A regular expression that is compiled once.
-macro_rules! regex {
-    ($pattern:expr) => {{
-        static REGEX: std::sync::LazyLock<regex_lite::Regex> =
-            std::sync::LazyLock::new(|| $crate::patterns::regex($pattern));
-        &*REGEX
-    }};
-}
-
-pub(super) use regex;
+use crate::{draft::Column, patterns::regex, xml::Element};
 
 impl Element {
     /// Of a task, a connection or the like: an attribute, or before 2012 a child.

@@ -39,17 +39,7 @@ pub fn read(root: &Element, path: &str, project: &Project) -> Result<Vec<Draft>>
         .notes
         .extend((!description.is_empty()).then(|| description.into()));
     draft.notes.extend(reader.package.canvas.remarks);
-    // A package that is one data flow needs no job around it.
-    if let [only] = &draft.tasks[..]
-        && only.kind == "flow"
-    {
-        draft
-            .notes
-            .extend((!only.note.is_empty()).then(|| only.note.clone()));
-        draft.import_notes.extend(only.import_notes.clone());
-        draft.tasks.clear();
-        draft.steps.iter_mut().for_each(|step| step.holder.clear());
-    }
+    draft.unwrap_lone_flow();
     databases::settle(&mut draft);
     if !root.list("Configuration").is_empty() {
         let note = "Its configurations are not applied: variables start as the package has them.";

@@ -5,12 +5,12 @@ use std::{
     collections::{HashMap, HashSet},
 };
 
-use rowplay_model::{Dialect, Setting, SqlDialect, names};
+use rowplay_model::{Dialect, SqlDialect, names};
 
-use super::{
-    canvas::Canvas, connections::Connection, databases, dts::regex, sql, variables::Variables,
+use super::{canvas::Canvas, connections::Connection, databases, sql, variables::Variables};
+use crate::{
+    Project, draft::Draft, patterns::regex, private::is_private, project::stem, xml::Element,
 };
-use crate::{Project, draft::Draft, project::stem, xml::Element};
 
 const MAX_SCRIPTS: usize = 500;
 
@@ -200,19 +200,14 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// `{ name, source }`, or just the name where they are the same.
-pub fn pick(name: &str, source: &str) -> Setting {
-    match name == source {
-        true => name.into(),
-        false => Setting::map([("name", name.into()), ("source", source.into())]),
-    }
-}
-
-/// An element's settings as lines, for a placeholder to show. Paths and connections are left out.
+/// An element's settings as lines, for a placeholder to show. Connections and a program's arguments are left out.
 pub fn settings<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> String {
-    let private = regex!(r"(?i)connection|passw|pwd|user|server|xmlns|binary|checksum");
+    let hidden = regex!(r"(?i)connection|argument|xmlns|binary|checksum");
     let shown = pairs.filter(|(name, value)| {
-        !value.trim().is_empty() && !private.is_match(name) && !value.starts_with("www.")
+        !value.trim().is_empty()
+            && !hidden.is_match(name)
+            && !is_private(name)
+            && !value.starts_with("www.")
     });
     let line =
         |(name, value): (&str, &str)| format!("{name}: {}\n", names::shortened(value.trim(), 4000));

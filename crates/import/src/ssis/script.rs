@@ -5,7 +5,8 @@ use std::collections::HashMap;
 
 use rowplay_table::Type;
 
-use super::{code, dts::regex, variables::Variables};
+use super::{code, variables::Variables};
+use crate::patterns::regex;
 
 const MAX_TOKENS: usize = 5_000;
 const MAX_DEPTH: usize = 30;

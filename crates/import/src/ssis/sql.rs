@@ -1,8 +1,7 @@
 //! The SQL of tasks and components: its names and its parameters.
 
+use crate::patterns::regex;
 use regex_lite::Regex;
-
-use super::dts::regex;
 
 /// The database, if it is named, and the table as a step names it.
 pub fn table_name(written: &str) -> (Option<String>, String) {

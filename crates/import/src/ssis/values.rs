@@ -3,7 +3,8 @@
 use rowplay_model::Setting;
 use rowplay_table::{Type, time};
 
-use super::dts::{data_type, is_true, regex};
+use super::dts::{data_type, is_true};
+use crate::patterns::regex;
 
 /// The namespace and the name in `@[User::x]`, `User::x` or `@x`.
 pub fn split(written: &str) -> (&str, &str) {

@@ -9,10 +9,10 @@ use rowplay_table::Type;
 
 use super::{
     code::{self, Reference},
-    dts::{is_true, regex},
+    dts::is_true,
     values::{built_in, split, start, variant},
 };
-use crate::xml::Element;
+use crate::{patterns::regex, private, xml::Element};
 
 /// How many expressions of variables one use may lead through.
 const MAX_EXPANSIONS: usize = 500;
@@ -104,13 +104,10 @@ impl Variables {
 
     fn add(&mut self, element: &Element, space: &str, ty: Option<Type>, value: &str) {
         let name = element.setting("ObjectName");
-        let private =
-            regex!(r"(?i)passw|pwd|secret|token|api_?key|server|host|login|user_?(name|id)");
-        let connection = regex!(r"(?i)\b(data source|server|dsn|password|pwd|accountkey)\s*=.*;");
         let is_sensitive = is_true(element.setting("Sensitive"));
         let is_private = is_sensitive
             || ty.is_some_and(Type::is_text)
-                && (private.is_match(name) || connection.is_match(value));
+                && (private::is_private(name) || private::is_connection(value));
         if is_private && value.len() > 3 {
             self.secrets.push(value.into());
         }
@@ -123,7 +120,7 @@ impl Variables {
             ty,
             value: if is_sensitive { "" } else { value }.into(),
             is_private,
-            expression: (is_computed && !connection.is_match(code)).then(|| code.into()),
+            expression: (is_computed && !private::is_connection(code)).then(|| code.into()),
             ..Variable::default()
         });
     }
@@ -386,7 +383,7 @@ impl Variables {
             Some(at) if self.scope[at].expression.is_none() => self.declare(at),
             Some(at) => self.computed(&self.scope[at].name.clone(), ty, &code),
             None => match code::unquote(&code) {
-                Some(text) => return Ok(format!("'{}'", text.replace('\'', "''"))),
+                Some(text) => return Ok(crate::sql::literal(&text)),
                 None => self.computed("", ty, &code),
             },
         };

@@ -1,3 +1,4 @@
+mod data;
 mod pdi;
 mod powercenter;
 mod ssis;
@@ -35,6 +36,14 @@ fn run(imported: &Imported) -> Outcome {
     };
     let playground = Playground::new(rowplay_sql::DRIVERS, FormatExtension::NONE, Rc::new(|| 0.0));
     block_on(playground.run(&imported.pipeline, &inputs))
+}
+
+/// What a table holds after a run that must succeed.
+fn stored(imported: &Imported, table: &str) -> String {
+    let outcome = run(imported);
+    let (report, pipeline) = (&outcome.report, &imported.pipeline);
+    assert!(!report.failed(), "{:?}\n{pipeline}", report.diagnostics);
+    csv(&outcome.table(None, table).unwrap())
 }
 
 fn csv(table: &Table) -> String {

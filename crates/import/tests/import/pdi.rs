@@ -1,6 +1,7 @@
 //! PDI and Hop: hops, steps and jobs.
 
 mod expressions;
+mod tables;
 
 use rowplay_import::{Imported, import};
 
@@ -41,7 +42,7 @@ fn hops(hops: &str) -> String {
     hops.split(' ').map(chain).collect()
 }
 
-fn transformation(wires: &str, steps: &[&str], more: &str) -> String {
+pub fn transformation(wires: &str, steps: &[&str], more: &str) -> String {
     let steps = String::from_iter(steps.iter().map(|it| format!("step{{ {it} }} ")));
     xml(&format!(
         "transformation{{ order{{ {} }} {steps} {more} }}",

@@ -163,7 +163,7 @@ pub fn fuzzy(step: &mut Step) -> Why<Stream> {
         Vec::from_iter(values).join(",\n    ")
     );
     if is_list {
-        let separator = query::literal(&step.resolved(xml.text_of("separator")));
+        let separator = crate::sql::literal(&step.resolved(xml.text_of("separator")));
         let lists = names
             .iter()
             .map(|name| format!("STRING_AGG(CAST({name} AS TEXT), {separator}) AS {name}"));

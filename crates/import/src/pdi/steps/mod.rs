@@ -23,14 +23,16 @@ mod prelude {
     pub use rowplay_table::Type;
 
     pub(in crate::pdi) use crate::{
+        draft::{pick, record},
         pdi::{
             document::{Settings, Why},
             expressions::{self, Port, column, convert, literal},
             field::{self, Field, Trim, type_named},
-            query::{self, quoted},
-            step::{MAIN, Step, collation, names_of, pick, record, unchanged},
+            query,
+            step::{MAIN, Step, collation, names_of, unchanged},
             stream::Stream,
         },
+        sql::quoted,
         xml::Element,
     };
 

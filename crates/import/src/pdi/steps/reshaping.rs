@@ -76,7 +76,7 @@ pub fn normaliser(step: &mut Step) -> Why<Stream> {
         };
         format!(
             "({}{})",
-            query::literal(label),
+            crate::sql::literal(label),
             String::from_iter(targets.iter().map(value))
         )
     };
@@ -362,6 +362,11 @@ pub fn closure(step: &mut Step) -> Why<Stream> {
             xml.text_of("child_id_field"),
         ],
     )?;
+    // Made-up rows must form a tree, or the query would never end.
+    step.draft
+        .suggest(&fields[0].name, ["", "1", "1", "2", "2", "3"]);
+    step.draft
+        .suggest(&fields[1].name, ["1", "2", "3", "4", "5", "6"]);
     fields.push(Field::new(
         xml.text_of("distance_field"),
         Some(Type::Integer),

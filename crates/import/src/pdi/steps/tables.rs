@@ -167,11 +167,6 @@ pub fn change(step: &mut Step) -> Why<Stream> {
             "It finds its rows by {}, and only equal keys can be sought here.",
             key.text_of("condition")
         ));
-    } else if xml
-        .all("lookup/key")
-        .any(|it| it.text_of("condition") == "= ~NULL")
-    {
-        step.note("A NULL key finds no row here, where the tool finds those with NULL.");
     }
     let keys = Mapped::read(step, &mut input, xml.all("lookup/key"), ["field", "name"])?;
     let mut values = Mapped::read(
@@ -216,12 +211,19 @@ pub fn change(step: &mut Step) -> Why<Stream> {
             },
         ),
     };
+    let null_keys = xml
+        .all("lookup/key")
+        .filter(|it| it.text_of("condition") == "= ~NULL");
     let mut options = table(step, values.columns())?;
     options.extend([
         ("mode", mode.into()),
         (
             "keys",
             Setting::list(keys.0.iter().map(|(column, _)| column.as_str())),
+        ),
+        (
+            "null_keys",
+            Setting::list(null_keys.map(|it| it.any(&["field", "name"]).trim())),
         ),
         ("on_miss", on_miss.into()),
         ("columns", values.picks()),

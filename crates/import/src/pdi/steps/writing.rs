@@ -133,6 +133,7 @@ pub fn text(step: &mut Step) -> Why<Stream> {
             }
             .into(),
         ),
+        ("raw", enclosure.is_empty().into()),
         (
             "quote_all",
             (xml.yes("enclosure_forced") && !enclosure.is_empty()).into(),

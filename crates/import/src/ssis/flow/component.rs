@@ -8,12 +8,13 @@ use rowplay_table::Type;
 
 use super::stream::{Field, Stream};
 use crate::{
-    draft::{Column, Node},
+    draft::{Column, Node, pick},
+    patterns::regex,
     ssis::{
         code::{self, Reference},
         connections::Connection,
-        dts::{data_type, is_true, own_description, regex},
-        reader::{Outcome, Reader, pick},
+        dts::{data_type, is_true, own_description},
+        reader::{Outcome, Reader},
     },
     xml::Element,
 };

@@ -10,9 +10,10 @@ use super::{
     stream::{Field, Stream},
 };
 use crate::{
+    draft::pick,
     ssis::{
         dts::{number, reference, unescape},
-        reader::{Outcome, pick},
+        reader::Outcome,
     },
     xml::Element,
 };

@@ -10,10 +10,10 @@ use super::{
     targets::{CACHES, cache_table},
 };
 use crate::{
-    draft::Column,
+    draft::{Column, pick},
     ssis::{
         dts::{data_type, number},
-        reader::{Outcome, pick},
+        reader::Outcome,
     },
     xml::{self, Element},
 };

@@ -24,12 +24,15 @@ use component::{Component, Wiring, input_columns, is_error_output, output_column
 use stream::{Field, Stream};
 
 use super::{
-    dts::regex,
     order::in_order,
     reader::{Outcome, Reader, settings},
     script,
 };
-use crate::{Result, xml::Element};
+use crate::{
+    Result,
+    patterns::{regex, words},
+    xml::Element,
+};
 
 const MAX_COMPONENTS: usize = 500;
 const MAX_COLUMNS: usize = 2_000;
@@ -218,17 +221,18 @@ fn kind(component: &Element) -> String {
         component.property("UserComponentTypeName"),
         component.attribute("componentClassID"),
     );
+    // `Derived Column`, for `DTSTransform.DerivedColumn.3`.
     let last = |name: &str| {
-        name.split(',')
-            .next()
-            .and_then(|it| it.rsplit('.').next())
-            .unwrap_or_default()
-            .into()
+        let parts = name.split(',').take(1).flat_map(|it| it.rsplit('.'));
+        let last = parts.map(words).find(|it| !it.is_empty());
+        last.unwrap_or_default()
+            .join(" ")
+            .replace("OLEDB", "OLE DB")
     };
     match component.attribute("contactInfo").split_once(';') {
         _ if managed.contains("ScriptComponent") => "Script Component".into(),
         _ if !managed.is_empty() => last(managed),
-        Some((name, _)) if name.len() < 40 => name.into(),
+        Some((name, _)) if name.len() < 40 => words(name).join(" "),
         _ if class.starts_with('{') => "Component".into(),
         _ => last(class),
     }

@@ -9,14 +9,9 @@ use super::{
 };
 use crate::{
     draft::{Column, Node},
+    patterns::regex,
     project::stem,
-    ssis::{
-        code,
-        connections::Connection,
-        dts::{number, regex},
-        reader::Outcome,
-        sql,
-    },
+    ssis::{code, connections::Connection, dts::number, reader::Outcome, sql},
     xml::Element,
 };
 
@@ -264,6 +259,7 @@ pub fn flat_file(it: &mut Component) -> Outcome {
     connection.lay_out(step.set("file", file))?;
     if step.get("widths").is_none() {
         step.set("quote", connection.quote().unwrap_or("none".into()));
+        step.set_some("extra_fields", if names.len() > 1 { "join" } else { "" });
     }
     step.set("header_line", connection.header_line());
     step.set("names", Setting::list(names.clone()));

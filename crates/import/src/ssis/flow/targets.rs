@@ -9,15 +9,10 @@ use super::{
     stream::{Field, Stream},
 };
 use crate::{
-    draft::Column,
+    draft::{Column, pick},
+    patterns::regex,
     project::stem,
-    ssis::{
-        connections::Connection,
-        dts::{number, regex},
-        reader::{Outcome, pick},
-        sql,
-        values::split,
-    },
+    ssis::{connections::Connection, dts::number, reader::Outcome, sql, values::split},
     xml::Element,
 };
 
@@ -91,11 +86,15 @@ pub fn table(it: &mut Component) -> Outcome {
         .database(&database, None)
         .table(&table, columns);
     let keeps_identity = it.flag("FastLoadKeepIdentity") || it.flag("BulkInsertKeepIdentity");
+    let is_fast = matches!(it.property("AccessMode"), "3" | "4");
+    let takes_defaults = is_fast && it.property("FastLoadKeepNulls") == "false"
+        || it.property("BulkInsertKeepNulls") == "false";
     let step = it.step("table_output", &[&stream.output]);
     step.set("connection", database)
         .set("table", table)
         .set("columns", picks(&pairs)?);
-    step.set_some("keep_identity", keeps_identity);
+    step.set_some("keep_identity", keeps_identity)
+        .set_some("on_null", if takes_defaults { "default" } else { "" });
     it.route_errors(&stream, WRITE_FAILED, "");
     Ok(())
 }
@@ -143,9 +142,11 @@ pub fn flat_file(it: &mut Component) -> Outcome {
     connection.lay_out(step.set("file", file).set("columns", picks(&pairs)?))?;
     step.options
         .retain(|(key, value)| key != "delimiter" || value.as_text() != Some(","));
-    if let Some(quote) = connection.quote().filter(|_| step.get("widths").is_none()) {
-        step.set("quote", quote).set("quote_all", true);
-    }
+    match connection.quote() {
+        _ if step.get("widths").is_some() => &mut *step,
+        Some(quote) => step.set("quote", quote).set("quote_all", true),
+        None => step.set("quote", "none").set("raw", true),
+    };
     if !connection.has_header() {
         step.set("header", false);
     }

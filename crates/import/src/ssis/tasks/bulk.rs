@@ -3,10 +3,11 @@
 use super::task::Task;
 use crate::{
     draft::Column,
+    patterns::regex,
     project::file_name,
     ssis::{
         connections::Connection,
-        dts::{is_true, number, regex},
+        dts::{is_true, number},
         reader::Outcome,
         sql,
     },
@@ -20,6 +21,7 @@ pub struct Load {
     first_row: i64,
     has_quotes: bool,
     keeps_identity: bool,
+    keeps_nulls: bool,
     /// The file's, where they are known.
     columns: Vec<Column>,
 }
@@ -46,6 +48,7 @@ pub fn task(it: &mut Task) -> Outcome {
         first_row: number(it.data("FirstRow")),
         has_quotes: false,
         keeps_identity: is_true(it.data("KeepIdentity")),
+        keeps_nulls: is_true(it.data("KeepNulls")),
         columns: source.columns(),
     };
     load.add(it, &target);
@@ -76,10 +79,11 @@ impl Load {
                 "fieldterminator" => load.delimiter = value.into(),
                 "firstrow" => load.first_row = number(value),
                 "keepidentity" => load.keeps_identity = true,
+                "keepnulls" => load.keeps_nulls = true,
                 "format" => load.has_quotes = true,
                 "formatfile" => load.follow_format(it, value)?,
                 "rowterminator" if matches!(&*value.to_lowercase(), r"\n" | r"\r\n" | "0x0a") => {}
-                "tablock" | "batchsize" | "keepnulls" | "codepage" | "check_constraints" => {}
+                "tablock" | "batchsize" | "codepage" | "check_constraints" => {}
                 _ => return None,
             }
         }
@@ -131,6 +135,7 @@ impl Load {
         step.set("connection", database)
             .set("table", table)
             .set("match", "position");
-        step.set_some("keep_identity", self.keeps_identity);
+        step.set_some("keep_identity", self.keeps_identity)
+            .set_some("on_null", if self.keeps_nulls { "" } else { "default" });
     }
 }

@@ -3,11 +3,14 @@
 use rowplay_model::Setting;
 
 use super::task::Task;
-use crate::ssis::{
-    code,
-    dts::{is_true, regex},
-    reader::Outcome,
-    script::{self, Script},
+use crate::{
+    patterns::regex,
+    ssis::{
+        code,
+        dts::is_true,
+        reader::Outcome,
+        script::{self, Script},
+    },
 };
 
 /// The value of a setting, if it can be worked out: a missing one is no reason to stop.

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use rowplay_model::Setting;
 
 use crate::{
+    draft::link,
     ssis::{
         dts::is_true,
         reader::{Outcome, Reader},
@@ -57,14 +58,7 @@ pub fn settings(
             "2" => "completion",
             _ => "",
         };
-        let mut link = |on: &str, when: &str| {
-            let entries = [("task", &*names[*from]), ("on", on), ("when", when)].into_iter();
-            after.push(Setting::map(
-                entries
-                    .filter(|it| !it.1.is_empty())
-                    .map(|(key, it)| (key, it.into())),
-            ));
-        };
+        let mut link = |on: &str, when: &str| after.push(link(&names[*from], on, when));
         let mut when = || {
             reader
                 .variables

@@ -18,12 +18,12 @@ pub use statements::declare_identities;
 use task::Task;
 
 use super::{
-    dts::{is_true, regex},
+    dts::is_true,
     flow,
     order::in_order,
     reader::{Outcome, Package, Reader, settings, size},
 };
-use crate::{Result, xml::Element};
+use crate::{Result, patterns::words, xml::Element};
 
 const MAX_TASKS: usize = 500;
 const MAX_CALLS: usize = 10;
@@ -205,9 +205,7 @@ fn placeholder(it: &mut Task, why: &str) {
     let was = match kind(it.element) {
         "FOREACHLOOP" => "Foreach Loop".into(),
         "FORLOOP" => "For Loop".into(),
-        kind => regex!("(SQL|XML|[a-z])([A-Z])")
-            .replace_all(kind, "$1 $2")
-            .into_owned(),
+        kind => words(kind).join(" "),
     };
     let holds_tasks = !it.element.list("Executable").is_empty();
     let node = it

@@ -6,8 +6,9 @@ use rowplay_table::Type;
 use super::{bulk, task::Task};
 use crate::{
     draft::Column,
+    patterns::regex,
     ssis::{
-        dts::{is_true, number, regex},
+        dts::{is_true, number},
         reader::{Outcome, Reader},
         sql,
         values::split,

@@ -188,7 +188,7 @@ fn sorting_puts_null_last_and_an_aggregator_passes_the_last_row() {
         .link("agg", "T", "ODD N NAME");
     assert_eq!(
         result(export, &[]),
-        "ODD,N,NAME\n1,2,Ann\n0,1,Bartholomew\n"
+        "ODD,N,NAME\n0,1,Bartholomew\n1,2,Ann\n"
     );
 }
 

@@ -1,6 +1,7 @@
 mod export;
 mod files;
 mod mappings;
+mod results;
 mod workflows;
 
 use export::Export;
@@ -17,11 +18,7 @@ fn output(export: &Export, files: &[(&str, &str)], step: &str) -> String {
 
 /// What a table holds after the run.
 fn stored(export: &str, files: &[(&str, &str)], table: &str) -> String {
-    let imported = imported(&[&[("m.xml", export)], files].concat());
-    let outcome = crate::run(&imported);
-    let (report, pipeline) = (&outcome.report, &imported.pipeline);
-    assert!(!report.failed(), "{:?}\n{pipeline}", report.diagnostics);
-    crate::csv(&outcome.table(None, table).unwrap())
+    crate::stored(&imported(&[&[("m.xml", export)], files].concat()), table)
 }
 
 const PEOPLE: (&str, &str) = ("people.csv", "a,b,c\n1,Ann,10.5\n2,Bartholomew,20\n3,Cy,\n");

@@ -192,6 +192,27 @@ fn the_sample_project_loads_and_totals_its_orders() {
     ]);
     assert_eq!(
         rows(&imported, "agg_by_product"),
-        "PRODUCT,ORDERS,REVENUE\nDesk lamp,2,149.50\nOak chair,1,240.00\n"
+        "PRODUCT,ORDERS,REVENUE\nDesk lamp,2,149.5\nOak chair,1,240\n"
+    );
+}
+
+#[test]
+fn a_status_by_itself_holds_and_is_reported() {
+    let test = settings("ATTRIBUTE", &[("Decision Name", "$s_a.Status")]);
+    let objects = session("s_a", "")
+        + &session("s_b", "")
+        + &format!(r#"<TASK NAME="dec" TYPE="Decision">{test}</TASK>"#);
+    let tasks = [("Session", "s_a"), ("Decision", "dec"), ("Session", "s_b")];
+    let links = [
+        ("s_a", "dec", ""),
+        ("dec", "s_b", "$dec.Condition AND ($s_a.Status)"),
+    ];
+    let xml = folder(&(mapping() + &workflow(&objects, &tasks, &links)));
+    let job = imported(&[("m.xml", &xml), PEOPLE]);
+    assert_eq!(crate::stored(&job, "T"), "ID\n1\n2\n3\n1\n2\n3\n");
+    assert!(
+        job.pipeline
+            .to_string()
+            .contains("$s_a.Status is compared with nothing")
     );
 }

@@ -1,11 +1,11 @@
 use super::xml::*;
 use crate::{imported, rows, run};
 
-fn load(components: &[String], paths: &[(&str, &str)]) -> rowplay_import::Imported {
+pub fn load(components: &[String], paths: &[(&str, &str)]) -> rowplay_import::Imported {
     imported(&[("a.dtsx", &package(&[&flow("Flow", components, paths)]))])
 }
 
-fn pets() -> String {
+pub fn pets() -> String {
     let values = "VALUES (1, 'cat', 4), (2, 'Dog', NULL), (3, 'cat', 8)";
     let sql = format!("SELECT * FROM ({values}) v(ID, Kind, Kilos)");
     query("Pets", &sql, &["ID i4", "Kind wstr", "Kilos i4"])

@@ -1,4 +1,6 @@
+mod files;
 mod flows;
+mod reshaping;
 mod tasks;
 mod xml;
 
@@ -42,7 +44,7 @@ fn the_authors_words_stay_and_their_secrets_do_not() {
     ] {
         assert!(text.contains(kept), "{kept} is not in {text}");
     }
-    for private in ["akim", "db7", "loader", "C:", "example.com"] {
+    for private in ["Desk lamp", "akim", "db7", "loader", "C:", "example.com"] {
         assert!(!text.contains(private), "{private} is in {text}");
     }
 }
