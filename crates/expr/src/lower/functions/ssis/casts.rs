@@ -22,7 +22,7 @@ pub(in crate::lower) fn cast(call: &mut Call, ty: &SsisType) -> Lowered {
         }
         CastTarget::Integer(lowest, highest) => {
             let integer = convert(call, Type::Integer)?;
-            if is_small(&integer) && lowest < 0 && highest >= i32::MAX.into() {
+            if is_small(&integer) && lowest < 0 && highest >= i64::from(i32::MAX) {
                 return Ok(integer);
             }
             let integer = call.walker.shared(integer);
