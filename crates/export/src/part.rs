@@ -7,6 +7,9 @@ use rowplay_plan::{Block, Script};
 
 use crate::duckdb;
 
+/// About how many bytes of code are worth showing. A loop repeats its blocks for each turn.
+const MOST_BYTES: usize = 200_000;
+
 /// DuckDB's SQL for the step or the task at `place`, with all that it holds or calls, and what
 /// the export's report says of those. What runs several times is printed as it last ran.
 pub fn sql_of(place: &Place, pipeline: &Pipeline, script: &Script) -> (String, Vec<Diagnostic>) {
@@ -17,29 +20,34 @@ pub fn sql_of(place: &Place, pipeline: &Pipeline, script: &Script) -> (String, V
         _ => false,
     };
     // The steps of a sub-flow have a block for each call, whose title starts with the caller's name.
-    let is_called = |block: &Block| {
-        let call = block
-            .title
-            .split_once(':')
-            .filter(|_| block.place.step.is_some());
-        call.is_some_and(|(call, _)| steps.contains(&call.to_lowercase()))
+    let is_own = |block: &&Block| {
+        let call = block.place.step.as_ref().and(block.title.split_once(':'));
+        is_within(&block.place) || call.is_some_and(|it| steps.contains(&it.0.to_lowercase()))
     };
-    let mut seen = HashSet::new();
-    let blocks = script.blocks.iter().rev();
-    let blocks = blocks.filter(|it| is_within(&it.place) || is_called(it));
-    let blocks = Vec::from_iter(blocks.filter(|it| seen.insert((&it.place.step, &it.title))));
+    // Between two times that it runs stands the heading of a run, a turn or a task.
+    let latest = script.blocks.iter().rev().skip_while(|it| !is_own(it));
+    let latest = latest.take_while(|it| is_own(it) || it.place.step.is_some());
+    let blocks = Vec::from_iter(latest.filter(is_own));
 
     let report = script.diagnostics.iter().filter(|it| is_within(&it.place));
     let mut report = Vec::from_iter(report.cloned());
-    let (mut printer, mut parts) = (duckdb::printer(script), Vec::new());
+    let (mut printer, mut code) = (duckdb::printer(script), String::new());
     for block in blocks.iter().rev().filter(|it| !it.statements.is_empty()) {
+        if code.len() > MOST_BYTES {
+            report.push(Diagnostic::warning("this is only the start").hint("an export has it all"));
+            break;
+        }
         match duckdb::print_block(block, &mut printer) {
-            Ok(code) => parts.push(code),
+            Ok(own) => code.extend([if code.is_empty() { "" } else { "\n" }, &own]),
             Err(error) => report.push(error.at(&block.place)),
         }
     }
-    parts.splice(..0, printer.helpers.iter().map(|it| format!("{it};\n")));
-    (parts.join("\n"), report)
+    if blocks.is_empty() && report.is_empty() {
+        // The run may have stopped before it.
+        report.extend(script.diagnostics.iter().find(|it| it.is_error()).cloned());
+    }
+    let helpers = printer.helpers.iter().map(|it| format!("{it};\n\n"));
+    (helpers.chain([code]).collect(), report)
 }
 
 /// The names of its steps and of its tasks, in small letters.

@@ -24,6 +24,7 @@ mod probes;
 mod queries;
 mod reference;
 mod renaming;
+mod step_sql;
 mod stored;
 mod teaching;
 mod tracing;

@@ -84,7 +84,7 @@ fn a_job_has_a_drawing_of_each_canvas_and_the_sql_that_writes() {
         &[
             "Table, written by Move.",
             "INSERT INTO Final SELECT ID \\* 10, TEL FROM Stage",
-            "Digits in Tel › P: LTRIM(P)<br>Stored in mid.csv: TEL<br>Stored in Stage: TEL",
+            "1. Digits in Tel › P: LTRIM(P)<br>2. Stored in mid.csv: TEL<br>3. Stored in Stage: TEL",
             "![Clean](diagrams/1-Clean.svg)",
         ],
     );

@@ -134,6 +134,13 @@ impl<'a> Reader<'a> {
         let rule = |column: &&ColumnAt| {
             let (place, name) = (self.name(&column.site), &column.name);
             match &column.rule {
+                // A port that only names a column is there for its type.
+                Some(rule)
+                    if self.is_name_of_source(rule, column)
+                        && let Some(ty) = self.type_of(column) =>
+                {
+                    format!("{place} › {name}: {rule} as {ty}")
+                }
                 Some(rule) => format!("{place} › {name}: {rule}"),
                 None => format!("Stored in {place}: {name}"),
             }
@@ -150,13 +157,24 @@ impl<'a> Reader<'a> {
         } else {
             "Copied"
         });
-        let rules = distinct(copied.map(String::from).into_iter().chain(way.map(rule)));
+        let mut rules = distinct(way.map(rule));
+        if rules.len() > 1 {
+            rules = (1..)
+                .zip(rules)
+                .map(|(number, rule)| format!("{number}. {rule}"))
+                .collect();
+        }
+        rules.splice(..0, copied.map(String::from));
         Column {
             name: mapping.target.name.clone(),
             ty: self.type_of(mapping.target).unwrap_or_default().into(),
             sources: places.into_iter().map(source).collect(),
             rules,
         }
+    }
+
+    fn is_name_of_source(&self, rule: &str, column: &ColumnAt) -> bool {
+        matches!(column.sources[..], [only] if names::same(rule, &self.lineage.columns[only].name))
     }
 
     /// A file, or a table that the run did not come to make, has the type of what is written to it.

@@ -10,7 +10,11 @@ pub fn line(field: &Field, settings: &Setting) -> Option<String> {
     let (label, value) = (&field.label, settings.get(&field.key));
     match (&field.control, value) {
         (Control::Flag, Some(Setting::Flag(true))) => Some(label.clone()),
-        (control, _) => Some(format!("{label}: {}", words(control, value)?)),
+        (Control::Sql, _) => words(&field.control, value),
+        (control, _) => match words(control, value)? {
+            list if list.starts_with('\n') => Some(format!("{label}:{list}")),
+            words => Some(format!("{label}: {words}")),
+        },
     }
 }
 
@@ -27,8 +31,12 @@ fn words(control: &Control, value: Option<&Setting>) -> Option<String> {
         (Control::Flag, _) | (_, None) => return None,
         (Control::List(item), Some(list)) => {
             let items = list.items().iter().filter_map(|it| words(item, Some(it)));
-            let is_record = matches!(**item, Control::Record(_));
-            Vec::from_iter(items).join(if is_record { "; " } else { ", " })
+            match **item {
+                Control::Record(_) if list.items().len() > 1 => {
+                    items.map(|it| format!("\n• {it}")).collect()
+                }
+                _ => Vec::from_iter(items).join(", "),
+            }
         }
         (Control::Record(fields), Some(record)) => of_record(fields, record),
         (Control::Pick(_), Some(pick @ Setting::Map(_))) => {
