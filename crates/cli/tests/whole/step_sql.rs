@@ -12,11 +12,11 @@ variables.FILE = ""
 runs = [{}, {}]
 tasks = [
   { name = "Tidy", kind = "subflow" },
-  { name = "Each", kind = "for_each", files = "*.csv", variable = "FILE" },
+  { name = "Each", kind = "for_each", files = "*.csv", into = ["FILE"] },
   { name = "Load", kind = "flow", inside = "Each" },
 ]
 steps = [
-  { name = "In", flow = "Tidy", kind = "subflow_input" },
+  { name = "In", flow = "Tidy", kind = "subflow_input", columns = [{ name = "N", type = "integer" }] },
   { name = "Order", flow = "Tidy", kind = "sort", from = ["In"], keys = [{ column = "N" }] },
   { name = "Back", flow = "Tidy", kind = "subflow_output", from = ["Order"] },
   { name = "Read", flow = "Load", kind = "file_input", file = "${FILE}" },
@@ -71,7 +71,7 @@ steps = [
     assert_eq!(report[0].place.step.as_deref(), Some("Keep"));
     let (code, report) = sql(text, Place::step("Read"));
     assert!(
-        code.contains("a.csv") && report.is_empty(),
+        code.contains("read_csv") && report.is_empty(),
         "{code} {report:?}"
     );
 }

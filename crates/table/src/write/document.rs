@@ -2,6 +2,8 @@
 
 use std::{borrow::Cow, fmt::Write};
 
+use unicode_width::UnicodeWidthStr;
+
 use super::xlsx::{MAIN, MAX_CELL_LENGTH, MAX_ROWS, allowed_name, letters, package, push_text};
 
 pub struct Sheet {
@@ -38,25 +40,30 @@ pub fn document(sheets: &[Sheet]) -> Result<Vec<u8>, String> {
 }
 
 fn sheet(sheet: &Sheet) -> String {
+    let widths = widths(sheet);
+    let column = |(number, width)| {
+        format!(r#"<col min="{number}" max="{number}" width="{width}" customWidth="1"/>"#)
+    };
     let mut xml = format!(
         r#"<worksheet xmlns="{MAIN}"><sheetPr><pageSetUpPr fitToPage="1"/></sheetPr>
 <sheetViews><sheetView showGridLines="0" workbookViewId="0">
 <pane ySplit="{HEADINGS}" topLeftCell="A{}" activePane="bottomLeft" state="frozen"/>
 </sheetView></sheetViews><cols>{}</cols><sheetData>"#,
         HEADINGS + 1,
-        widths(sheet)
+        String::from_iter((1..).zip(&widths).map(column))
     );
-    push_row(&mut xml, 1, Style::Title, [&*sheet.title]);
-    push_row(&mut xml, 2, Style::About, [&*sheet.about]);
+    push_row(&mut xml, 1, 24, Style::Title, [&*sheet.title]);
+    push_row(&mut xml, 2, 18, Style::About, [&*sheet.about]);
     let headings = sheet.columns.iter().map(|(heading, _)| *heading);
-    push_row(&mut xml, HEADINGS, Style::Heading, headings);
+    push_row(&mut xml, HEADINGS, 18, Style::Heading, headings);
     let runs = sheet.rows.chunk_by(|a, b| a.first() == b.first());
     let styles = [Style::Cell, Style::Tinted].into_iter().cycle();
     let rows = runs
         .zip(styles)
         .flat_map(|(run, style)| run.iter().map(move |row| (row, style)));
     for (line, (row, style)) in (HEADINGS + 1..).zip(rows) {
-        push_row(&mut xml, line, style, row.iter().map(String::as_str));
+        let cells = row.iter().map(String::as_str);
+        push_row(&mut xml, line, height(row, &widths), style, cells);
     }
     let last_column = letters(sheet.columns.len().saturating_sub(1));
     let last_line = HEADINGS + sheet.rows.len();
@@ -66,25 +73,39 @@ fn sheet(sheet: &Sheet) -> String {
     )
 }
 
-fn widths(sheet: &Sheet) -> String {
+/// About how wide a line is in Excel's unit, a digit. Capitals are wider.
+fn length(line: &str) -> usize {
+    line.width() + line.width() / 6
+}
+
+fn widths(sheet: &Sheet) -> Vec<usize> {
     let width = |(at, (heading, most)): (usize, &(&str, usize))| {
         let cells = sheet.rows.iter().filter_map(|row| row.get(at));
         let lines = cells.flat_map(|cell| cell.lines()).chain([*heading]);
-        let longest = lines.map(|line| line.chars().count()).max().unwrap_or(0);
-        // Capitals are wider than the digit that is Excel's unit, and a heading has a button.
-        let (number, width) = (at + 1, (longest + longest / 6 + 4).min(*most));
-        format!(r#"<col min="{number}" max="{number}" width="{width}" customWidth="1"/>"#)
+        // A heading has a button.
+        (lines.map(length).max().unwrap_or(0) + 4).min(*most)
     };
     sheet.columns.iter().enumerate().map(width).collect()
+}
+
+/// In points. Not every spreadsheet fits a row to its wrapped text when it opens a file.
+fn height(row: &[String], widths: &[usize]) -> usize {
+    const MOST: usize = 409;
+    let lines = |(cell, width): (&String, &usize)| {
+        cell.lines().map(|it| length(it) / width + 1).sum::<usize>()
+    };
+    let lines = row.iter().zip(widths).map(lines).fold(1, usize::max);
+    (lines * 15 + 3).min(MOST)
 }
 
 fn push_row<'a>(
     xml: &mut String,
     line: usize,
+    height: usize,
     style: Style,
     cells: impl IntoIterator<Item = &'a str>,
 ) {
-    _ = write!(xml, r#"<row r="{line}">"#);
+    _ = write!(xml, r#"<row r="{line}" ht="{height}" customHeight="1">"#);
     for (column, text) in cells.into_iter().enumerate() {
         _ = write!(xml, r#"<c r="{}{line}" "#, letters(column));
         push_text(xml, &fitted(text), style as u8);
@@ -149,6 +170,12 @@ mod tests {
     use calamine::{Reader, Xlsx};
 
     use super::*;
+
+    #[test]
+    fn a_row_is_as_high_as_its_longest_cell() {
+        let row = ["a\nb".into(), "x".repeat(45)];
+        assert_eq!([[20, 60], [20, 20]].map(|it| height(&row, &it)), [33, 48]);
+    }
 
     #[test]
     fn a_formula_is_text_and_a_long_cell_is_cut() {

@@ -7,9 +7,9 @@ use yew::{platform::spawn_local, prelude::*};
 use crate::{
     browser::{self, converter::Converter},
     session::{Session, use_session},
-    state::{Selection, Status, Tab, ViewAction},
+    state::{DocumentAction, Selection, Status, Tab, ViewAction},
     ui::{
-        common::problem::problem,
+        common::problem::problem_with,
         widgets::{Language, coloured, icon, icon_button},
     },
 };
@@ -132,7 +132,10 @@ pub fn Sql() -> Html {
     let entry = |found: &Diagnostic| {
         let is_elsewhere = found.place != Place::top() && Some(&found.place) != place.as_ref();
         let link = is_elsewhere.then(|| super::problems::link(&session, &found.place));
-        problem(&session, found, link.unwrap_or_default())
+        // A fix holds only for the text that it was worked out from.
+        problem_with(found, link.unwrap_or_default(), |edits| {
+            is_current.then(|| session.does(DocumentAction::Edit(edits.to_vec())))
+        })
     };
     html! {
         <section class="explanation as-sql" aria-label="The same in DuckDB" tabindex="0" aria-busy={(!is_current).to_string()}>

@@ -28,6 +28,10 @@ impl Language {
 pub const SQL_TYPES: &str = "BIGINT BIT BOOLEAN CHAR DATE DATETIME DECIMAL FLOAT INT INTEGER MONEY \
     NUMBER NUMERIC NVARCHAR TEXT TIMESTAMP VARCHAR VARCHAR2";
 
+/// Keywords that are coloured, but too rare to be offered while typing.
+const RARE_KEYWORDS: &str =
+    "COPY EXCLUDE FILTER FOLLOWING NULLS PRECEDING RECURSIVE ROWS TO UNBOUNDED VARIABLE WINDOW";
+
 /// Text past this many colours stays plain, so that typing in a long script stays quick.
 const MOST_COLOURS: usize = 5000;
 
@@ -52,7 +56,9 @@ pub fn colours(language: Language, text: &str) -> Colours {
             TokenKind::Keyword | TokenKind::Variable => "keyword",
             TokenKind::Comment => "comment",
             TokenKind::Operator | TokenKind::Punctuation | TokenKind::Invalid => return None,
-            _ if is_among(SQL_KEYWORDS) => "keyword",
+            _ if is_among(SQL_KEYWORDS) || is_among(RARE_KEYWORDS) => "keyword",
+            TokenKind::Name if is_among("REPLACE") && names::same(previous, "OR") => "keyword",
+            _ if is_among("FIRST LAST") && names::same(previous, "NULLS") => "keyword",
             TokenKind::Function if is_table => return None,
             TokenKind::Name if !is_among(SQL_TYPES) => return None,
             TokenKind::Name | TokenKind::Function | TokenKind::Type => "function",
