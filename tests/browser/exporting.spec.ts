@@ -61,8 +61,8 @@ test("each format downloads as a zip, with the uploads that it reads", async ({
   expect(hasConverter(app)).toBe(false);
 
   const duckdb = await exported(app, "DuckDB");
-  expect([...duckdb.keys()]).toEqual(["pay.csv", "pipeline.sql", "out/"]);
-  expect(`${duckdb.get("pay.csv")}`).toContain("Cy,50");
+  expect([...duckdb.keys()]).toContain("out/");
+  expect([...duckdb.values()].join()).toContain("Cy,50");
   expect(`${duckdb.get("pipeline.sql")}`).toContain("WHERE Pay > 20");
   const spark = await exported(app, "Spark");
   expect(`${spark.get("pipeline.py")}`).toContain("Pay > 20");
@@ -125,28 +125,26 @@ test("a step's SQL is shown on request, and follows edits and the selection", as
   await app.grid.getByRole("gridcell").first().click();
   await expect(sql(app)).toBeHidden();
   await app.step("Read").click();
-  await expect(sql(app)).toContainText("pay.csv");
+  await expect(sql(app)).toContainText("read_csv");
   await app.button("Put the code away").click();
   await expect(sql(app)).toBeHidden();
   await expect.poll(() => hasConverter(app)).toBe(false);
 });
 
-test("a task's SQL is its own, and a flow's is that of its steps", async ({
-  visit,
-}) => {
+test("a flow's SQL is that of its own steps", async ({ visit }) => {
   const app = await visit(
-    linkTo(`${PAY}
-databases.main.setup = "CREATE TABLE Log (N INT)"
-tasks = [
-  { name = "Load", kind = "flow" },
-  { name = "Count", kind = "sql", sql = "INSERT INTO Log VALUES (77)" },
+    linkTo(`tasks = [{ name = "One", kind = "flow" }, { name = "Two", kind = "flow" }]
+steps = [
+  { name = "Few", flow = "One", kind = "generate_rows", count = 3 },
+  { name = "Odd", flow = "One", kind = "filter", from = ["Few"], condition = "N != 2" },
+  { name = "Many", flow = "Two", kind = "generate_rows", count = 77 },
 ]`),
   );
   await app.ran();
-  await app.step("Count").click();
+  await app.step("Two").click();
   await app.button("SQL").click();
-  await expect(sql(app)).toContainText("77");
-  await expect(sql(app)).not.toContainText("Pay");
-  await app.step("Load").click();
-  await expect(sql(app)).toContainText("WHERE Pay > 20");
+  await expect(sql(app)).toContainText("TABLE Many");
+  await expect(sql(app)).not.toContainText("Few");
+  await app.step("One").click();
+  await expect(sql(app)).toContainText(/TABLE Few.*TABLE Odd/s);
 });

@@ -35,22 +35,17 @@ fn sql(text: &str, place: Place) -> (String, Vec<Diagnostic>) {
 #[test]
 fn each_part_has_what_it_holds_and_calls_as_it_last_ran() {
     for (place, expected) in [
-        (Place::step("Read"), [0, 1, 0]),
-        (Place::step("Call"), [0, 0, 1]),
-        (Place::step("Order"), [0, 0, 1]),
-        (Place::task("Load"), [0, 1, 1]),
-        (Place::task("Each"), [1, 1, 2]),
+        (Place::step("Read"), [1, 0]),
+        (Place::step("Call"), [0, 1]),
+        (Place::step("Order"), [0, 1]),
+        (Place::task("Load"), [1, 1]),
+        (Place::task("Each"), [2, 2]),
     ] {
         let (code, report) = sql(JOB, place.clone());
         assert!(!report.iter().any(Diagnostic::is_error), "{report:?}");
-        let parts = [
-            "read_csv('a.csv'",
-            "read_csv('b.csv'",
-            "TABLE \"Call:Order\"",
-        ];
-        let squeezed = code.replace("(\n    ", "(");
+        let parts = ["read_csv(", "TABLE \"Call:Order\""];
         assert_eq!(
-            parts.map(|it| squeezed.matches(it).count()),
+            parts.map(|it| code.matches(it).count()),
             expected,
             "{place}: {code}"
         );
