@@ -6,19 +6,35 @@ crates/cli/tests/export makes the folder.
 
 import importlib
 import sys
+from collections.abc import Callable
 from pathlib import Path
+
+sys.dont_write_bytecode = True
+from rows import Difference  # noqa: E402
+
+
+def problem_with(case: Path, check: Callable[[Path], None]) -> str | None:
+    """A case with a file `stops` must stop, and one with `may-stop` may at a guard of the export's."""
+    try:
+        check(case)
+    except Difference as difference:
+        return str(difference)
+    except Exception as error:
+        if (case / "may-stop").exists() and "this export cannot take" in str(error):
+            print(f"guarded {case.name}")
+        elif not (case / "stops").exists():
+            return str(error)
+        return None
+    return "it goes on where Rowplay stops" if (case / "stops").exists() else None
 
 
 def main(engine: str, folder: str) -> int:
-    sys.dont_write_bytecode = True
     check = importlib.import_module(f"on_{engine}").check
     cases, failures = sorted(Path(folder).resolve().iterdir()), 0
     for case in cases:
-        try:
-            check(case)
-        except Exception as error:
+        if problem := problem_with(case, check):
             failures += 1
-            print(f"DIFFERS {case.name}: {' '.join(str(error).split())[:380]}", flush=True)
+            print(f"DIFFERS {case.name}: {' '.join(problem.split())[:380]}", flush=True)
     print(f"{engine}: {len(cases) - failures} of {len(cases)} agree")
     return min(failures, 1)
 

@@ -12,7 +12,6 @@ use rowplay_plan::{
     Aggregate, Aggregator, Alias, Comparison, Expr, Node, Query, Question, Relation, Select,
     SortKey, Source, Stage, Window, WindowFunction,
 };
-use rowplay_table::Type;
 
 /// What one statement needs in order.
 #[derive(Default)]

@@ -37,6 +37,8 @@ pub enum Function {
     /// Without any of Unicode's white space at its ends.
     TrimWhitespace,
     Length,
+    /// In UTF-8.
+    ByteCount,
     /// From a position of 1 or more, and perhaps with a length of 0 or more.
     Substring,
     /// So many characters, which are 0 or more.

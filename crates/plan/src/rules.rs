@@ -18,6 +18,8 @@ pub struct TableRules {
     pub checks: Vec<(String, Expr)>,
     /// Its own, and those of other tables that refer to it.
     pub foreign_keys: Vec<ForeignKey>,
+    /// Why no row can be inserted or updated, if one of its rules could not be lowered.
+    pub refusal: Option<String>,
 }
 
 /// Each expression has the column's type.

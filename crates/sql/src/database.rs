@@ -13,7 +13,7 @@ use rowplay_engine::{
     },
     provenance::{Author, ColumnFlow, Derivation, Lineage, Reading, Source},
 };
-use rowplay_model::Diagnostic;
+use rowplay_model::{Diagnostic, SqlDialect};
 use rowplay_table::{Clock, Field, RowIndex, Schema, Table, Type, Value};
 
 use crate::{
@@ -79,45 +79,26 @@ impl Database for Store {
         let Some(object) = catalog.find(&name_in(&catalog, name)) else {
             return Ok(None);
         };
-        let mut identity = None;
-        let columns = match object {
-            Object::Table(table) => {
-                let info = table.live().map(|(at, column)| ColumnInfo {
-                    field: column.field(),
-                    collation: collation::of(column.ty, self.dialect()),
-                    // A step leaves both kinds to the database.
-                    is_identity: column.identity.is_some() || column.computed.is_some(),
-                    is_key: table
-                        .primary_key()
-                        .is_some_and(|key| key.columns.contains(&at)),
-                    has_default: column.identity.is_some() || column.default.is_some(),
-                    is_required: column.is_required,
-                    is_checked: table.is_checked(at),
-                });
-                let made = table.made_key();
-                identity = table.live().position(|(at, _)| Some(at) == made);
-                info.collect()
-            }
-            Object::View(view) => {
-                let info = |(field, ty): (&Field, SqlType)| ColumnInfo {
-                    field: field.clone(),
-                    collation: collation::of(ty, self.dialect()),
-                    is_identity: false,
-                    is_key: false,
-                    has_default: false,
-                    is_required: false,
-                    is_checked: false,
-                };
-                let relation = self.compile_view(view)?;
-                let types = relation.columns.iter().map(|it| it.column.ty);
-                relation.schema().iter().zip(types).map(info).collect()
-            }
+        let view = match object {
+            Object::Table(table) => return Ok(Some(table_info(table, self.dialect()))),
+            Object::View(view) => view,
         };
+        let info = |(field, ty): (&Field, SqlType)| ColumnInfo {
+            field: field.clone(),
+            collation: collation::of(ty, self.dialect()),
+            is_identity: false,
+            is_key: false,
+            has_default: false,
+            is_required: false,
+            is_checked: false,
+        };
+        let relation = self.compile_view(view)?;
+        let types = relation.columns.iter().map(|it| it.column.ty);
         Ok(Some(TableInfo {
-            name: object.name().name.clone(),
-            full_name: object.name().to_string(),
-            columns,
-            identity,
+            name: view.name.name.clone(),
+            full_name: view.name.to_string(),
+            columns: relation.schema().iter().zip(types).map(info).collect(),
+            identity: None,
         }))
     }
 
@@ -326,7 +307,7 @@ impl Query for PreparedQuery<'_> {
 }
 
 impl Store {
-    fn table_named(&self, name: &str) -> Result<Rc<catalog::Table>> {
+    pub(crate) fn table_named(&self, name: &str) -> Result<Rc<catalog::Table>> {
         let catalog = self.catalog();
         catalog.table(&name_in(&catalog, name))
     }
@@ -418,6 +399,28 @@ impl Store {
     }
 }
 
+pub fn table_info(table: &catalog::Table, dialect: SqlDialect) -> TableInfo {
+    let info = table.live().map(|(at, column)| ColumnInfo {
+        field: column.field(),
+        collation: collation::of(column.ty, dialect),
+        // A step leaves both kinds to the database.
+        is_identity: column.identity.is_some() || column.computed.is_some(),
+        is_key: table
+            .primary_key()
+            .is_some_and(|key| key.columns.contains(&at)),
+        has_default: column.identity.is_some() || column.default.is_some(),
+        is_required: column.is_required,
+        is_checked: table.is_checked(at),
+    });
+    let made = table.made_key();
+    TableInfo {
+        name: table.name.name.clone(),
+        full_name: table.name.to_string(),
+        columns: info.collect(),
+        identity: table.live().position(|(at, _)| Some(at) == made),
+    }
+}
+
 fn result(store: &Store, relation: &Relation, rows: &Frame) -> Result<Table> {
     let columns = relation
         .columns
@@ -437,7 +440,7 @@ fn result(store: &Store, relation: &Relation, rows: &Frame) -> Result<Table> {
 }
 
 /// A name as [`Database::table_names`] gives it, or as SQL writes it.
-fn name_in(catalog: &Catalog, text: &str) -> Name {
+pub fn name_in(catalog: &Catalog, text: &str) -> Name {
     let mut known = catalog.objects.iter().map(Object::name);
     let listed = known.find(|name| rowplay_model::names::same(&name.to_string(), text));
     listed.map_or_else(

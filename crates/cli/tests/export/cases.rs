@@ -16,6 +16,12 @@ pub struct Case {
     pub name: String,
     pub pipeline: Pipeline,
     pub bench: Bench,
+    /// Whether the export may stop at a guard against what it cannot do.
+    pub may_stop: bool,
+    /// If the pipeline fails on the rows of its database: the same without them, and one that has
+    /// only that database. Together they make an export, which must stop too.
+    pub without_rows: Option<Pipeline>,
+    pub only_rows: Option<Pipeline>,
 }
 
 impl Case {
@@ -25,6 +31,9 @@ impl Case {
             name,
             pipeline,
             bench,
+            may_stop: false,
+            without_rows: None,
+            only_rows: None,
         }
     }
 }
@@ -52,10 +61,13 @@ pub fn are_picked() -> bool {
 
 /// Every lesson, solution, example and case file.
 pub fn all() -> Vec<Case> {
-    let mut cases = match env::var_os("ROWPLAY_PIPELINES") {
+    picked(match env::var_os("ROWPLAY_PIPELINES") {
         Some(folder) => with_their_files(folder.as_ref()),
         None => own(),
-    };
+    })
+}
+
+pub fn picked(mut cases: Vec<Case>) -> Vec<Case> {
     if let Ok(words) = env::var("ROWPLAY_ONLY") {
         cases.retain(|case| words.split(' ').any(|word| case.name.contains(word)));
     }
@@ -128,7 +140,7 @@ fn is_pipeline(path: &Path) -> bool {
     path.extension().is_some_and(|it| it == "toml")
 }
 
-fn files(path: &Path) -> Vec<PathBuf> {
+pub fn files(path: &Path) -> Vec<PathBuf> {
     let Ok(entries) = fs::read_dir(path) else {
         return vec![path.into()];
     };

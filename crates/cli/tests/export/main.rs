@@ -9,6 +9,7 @@ mod cases;
 #[path = "../common/mod.rs"]
 mod common;
 mod expected;
+mod statements;
 
 use std::{env, fs, path::Path, process::Command};
 
@@ -34,6 +35,18 @@ fn dbt_gives_the_same_rows() {
     agree(Target::Dbt, "dbt", cases::all(), 0);
 }
 
+/// On the engine that `ROWPLAY_ENGINE` names, or else on DuckDB.
+#[test]
+fn statements_give_the_same_rows() {
+    let is_spark = env::var("ROWPLAY_ENGINE").is_ok_and(|it| it == "spark");
+    let target = if is_spark {
+        Target::Spark
+    } else {
+        Target::DuckDb
+    };
+    agree(target, "statements", statements::all(), 60);
+}
+
 /// At least this percentage of the cases must export, and none may give other rows.
 fn agree(target: Target, name: &str, cases: Vec<Case>, least: usize) {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR"))
@@ -45,7 +58,17 @@ fn agree(target: Target, name: &str, cases: Vec<Case>, least: usize) {
         let (bench, request) = (&case.bench, case.bench.request());
         let outcome = bench.run(&case.pipeline);
         // Some cases are about an error.
+        let own = folder.join(case.name.replace(['/', ' '], "-"));
         if outcome.report.failed() {
+            if let Some(project) = failing(case, target) {
+                write(&project, &own.join("export"));
+                fs::write(own.join("stops"), "").unwrap();
+                fs::write(
+                    own.join("expected.json"),
+                    r#"{"steps":{},"databases":{},"files":{}}"#,
+                )
+                .unwrap();
+            }
             continue;
         }
         tried += 1;
@@ -63,9 +86,11 @@ fn agree(target: Target, name: &str, cases: Vec<Case>, least: usize) {
             Ok((script, project)) => {
                 exported += 1;
                 if target == Target::DuckDb || case.is_run_on_slow_engines() {
-                    let own = folder.join(case.name.replace(['/', ' '], "-"));
                     write(&project, &own.join("export"));
                     expected::write(&outcome, &script, &own);
+                    if case.may_stop {
+                        fs::write(own.join("may-stop"), "").unwrap();
+                    }
                 }
             }
             Err(refusals) => println!("refused {}: {}", case.name, refusals[0].message),
@@ -83,6 +108,29 @@ fn agree(target: Target, name: &str, cases: Vec<Case>, least: usize) {
         assert!(status.success(), "{name} gives other rows");
     }
     assert!(cases::are_picked() || exported * 100 >= tried * least);
+}
+
+/// See [`Case::without_rows`].
+fn failing(case: &Case, target: Target) -> Option<Project> {
+    let request = case.bench.request();
+    let [script, rows] = [&case.without_rows, &case.only_rows].map(|pipeline| {
+        let lowered =
+            case.bench
+                .playground
+                .lower(pipeline.as_ref()?, &request, &rowplay_sql::Lowering);
+        block_on(lowered).ok()
+    });
+    let (mut script, mut rows) = (script?, rows?);
+    let tables = |script: &Script| {
+        script
+            .blocks
+            .iter()
+            .position(|it| it.title.starts_with("Sample tables"))
+    };
+    let (own, other) = (tables(&script)?, tables(&rows)?);
+    script.blocks[own] = rows.blocks.remove(other);
+    stop_clock(&mut script, &request.clock);
+    rowplay_export::export(&script, target).ok()
 }
 
 /// Has the script run at the time that Rowplay has.

@@ -123,7 +123,6 @@ impl Lowering<'_> {
                 _ if options.get("on_error").is("skip") => OnError::Skip,
                 _ => OnError::Stop,
             },
-            sql: self.sql,
             world: world!(self, sample.world),
             outputs,
             script: &mut self.script,

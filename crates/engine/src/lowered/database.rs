@@ -2,7 +2,9 @@
 
 use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
-use rowplay_plan::{Expr, Fallible, Query, Relation, Source, TableName, TableRules, Writer};
+use rowplay_plan::{
+    Expr, Fallible, Query, Relation, Source, Statement, TableName, TableRules, Writer,
+};
 use rowplay_table::{Decimal, Field, Schema, Type};
 
 use super::LoweredWorld;
@@ -86,11 +88,12 @@ impl<'a> LoweredDatabase<'a> {
         work: impl FnOnce(SqlScope) -> Result<T>,
     ) -> Result<T> {
         let scope = SqlScope {
+            name: &self.name,
             database: &*self.sample,
             source: &|table| self.source(table),
             parameters,
             counters: self.world.counters,
-            now: &|| self.world.now(),
+            now: &|is_utc| self.world.variables.time(is_utc),
         };
         work(scope).map_err(detached)
     }
@@ -104,7 +107,7 @@ impl<'a> LoweredDatabase<'a> {
         self.in_scope(&[], |scope| self.world.sql.table(scope, table))
     }
 
-    pub fn query(&self, sql: &str, parameters: &[Expr]) -> Result<Query> {
+    pub fn query(&self, sql: &str, parameters: &[Expr]) -> Result<(Vec<Statement>, Query)> {
         self.in_scope(parameters, |scope| self.world.sql.query(scope, sql))
     }
 

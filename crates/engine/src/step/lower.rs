@@ -10,7 +10,6 @@ use crate::{
     Result,
     lowered::{LoweredDatabase, LoweredWorld},
     options::Options,
-    sql_lowering::SqlLowering,
 };
 
 /// Says in [`rowplay_plan`]'s terms what a checked step does.
@@ -55,7 +54,6 @@ pub struct LowerContext<'a> {
     /// The lookups that its expressions call, each with its inputs.
     pub calls: Vec<(&'a ExecutedStep, Vec<Source>)>,
     pub on_error: OnError,
-    pub sql: &'a dyn SqlLowering,
     /// With `errors` last.
     pub outputs: Vec<LoweredOutput>,
     /// The step's block is its last.

@@ -2,8 +2,10 @@ use rowplay_model::SqlDialect;
 
 use super::prelude::*;
 use crate::{
-    database::{Database, Write},
+    database::{Database, TableInfo, Write},
+    lowered::Parameters,
     provenance::{ColumnFlow, Reading, Source},
+    sql_lowering::SqlScope,
     sql_text::{self, detached, input_table, quoted},
     step::{SortKey, label},
 };
@@ -188,4 +190,44 @@ impl Explain for Sql {
     }
 }
 
-impl Lower for Sql {}
+impl Lower for Sql {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        let (world, inputs) = (lower.world, &lower.inputs);
+        let source = |table: &TableInfo| {
+            let input = (0..inputs.len()).find(|it| input_table(*it) == table.name);
+            let name = plan::TableName {
+                database: String::new(),
+                name: table.full_name.clone(),
+            };
+            let own =
+                || plan::Source::new(plan::Relation::Table(name), &table.name, table.schema());
+            input.map_or_else(own, |it| inputs[it].clone())
+        };
+        let query = |sql: &str, parameters: &[Expr]| {
+            let scope = SqlScope {
+                name: "",
+                database: &*self.database,
+                source: &source,
+                parameters,
+                counters: world.counters,
+                now: &|is_utc| world.variables.time(is_utc),
+            };
+            world.sql.query(scope, sql).map_err(detached)
+        };
+        let (statements, rows) = world.with_sql(
+            lower.options,
+            &lower.options.get("sql"),
+            Parameters::Values(&[]),
+            query,
+        )?;
+        if statements
+            .iter()
+            .any(|it| matches!(it, plan::Statement::Create(_)))
+        {
+            return Err("its SQL makes a temporary table; use WITH instead".into());
+        }
+        statements.into_iter().for_each(|it| lower.statement(it));
+        lower.rows(rows);
+        Ok(())
+    }
+}

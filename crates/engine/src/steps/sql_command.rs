@@ -120,4 +120,14 @@ impl Explain for SqlCommand {
     }
 }
 
-impl Lower for SqlCommand {}
+impl Lower for SqlCommand {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        let (rows, sql) = (lower.input(), lower.world.sql);
+        let statements = (self.0).lower(lower, |scope, script| {
+            sql.script_for_each(scope, script, &rows)
+        })?;
+        statements.into_iter().for_each(|it| lower.statement(it));
+        lower.rows(plan::Select::all(&rows));
+        Ok(())
+    }
+}

@@ -8,12 +8,14 @@ use super::{
 };
 use crate::{
     database::Database,
+    lowered::Parameters,
     provenance::{Lineage, Reading},
     step::SortKey,
 };
 
 pub struct TableInput {
     rows: Table,
+    conversion: Conversion,
     source: Reading,
     lineage: Rc<dyn Lineage>,
 }
@@ -135,12 +137,14 @@ FORD,3000.00
         let mut shape = Shape::new(rows.schema().clone()).sorted_by(SortKey::all(order));
         let (types, mut warnings) = (check.option("types"), Vec::new());
         let stop = &mut |row, cause| Err(types.error(format!("{cause}, in row {}", row + 1)));
-        let rows = Conversion::check(check, &mut shape)?.apply(&rows, &mut warnings, stop)?;
+        let conversion = Conversion::check(check, &mut shape)?;
+        let rows = conversion.apply(&rows, &mut warnings, stop)?;
         warnings.into_iter().for_each(|it| check.warn(it));
         check.output(shape);
         let lineage = check.lineage(source.clone())?;
         Ok(TableInput {
             rows,
+            conversion,
             source,
             lineage,
         })
@@ -195,4 +199,33 @@ fn named(rows: &Table, option: &Options) -> Result<Table> {
     Ok(Table::new(schema, rows.columns().to_vec(), rows.len()))
 }
 
-impl Lower for TableInput {}
+/// It is lowered before any step of its flow that writes, and so its rows are those that the flow found.
+impl Lower for TableInput {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        let (database, option) = (lower.database()?, lower.options.get("sql"));
+        let (statements, mut rows) = match &self.source {
+            Reading::Table(table) => (Vec::new(), database.rows(table)?),
+            Reading::Query(_) => {
+                let query = |sql: &str, values: &[Expr]| database.query(sql, values);
+                (lower.world).with_sql(lower.options, &option, Parameters::Values(&[]), query)?
+            }
+        };
+        statements.into_iter().for_each(|it| lower.statement(it));
+        if lower.options.get("types").is_set() {
+            let read = match rows {
+                plan::Query::Select(all) if matches!(&all.from, Some(it) if *all == plan::Select::all(it)) => {
+                    all.from
+                }
+                ref rows => Some(plan::Source::stage("result", rows.clone())),
+            };
+            let read = read.ok_or("it reads no table")?;
+            let mut columns = Vec::from_iter(read.columns());
+            let faults = self.conversion.lower(&mut columns, &self.rows);
+            rows = plan::Select::all(&lower.require(&read, faults))
+                .giving(columns)
+                .into();
+        }
+        lower.rows(rows);
+        Ok(())
+    }
+}

@@ -2,7 +2,7 @@ use rowplay_ops::allow_rows;
 use rowplay_table::{Schema, TableBuilder};
 
 use super::{common::bound_sql::BoundSql, prelude::*};
-use crate::sql_text::detached;
+use crate::{sql_lowering::Pairing, sql_text::detached};
 
 pub struct TableJoin {
     query: BoundSql,
@@ -162,4 +162,20 @@ impl Explain for TableJoin {
     }
 }
 
-impl Lower for TableJoin {}
+impl Lower for TableJoin {
+    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
+        let (rows, sql) = (&lower.input(), lower.world.sql);
+        let pairing = Pairing {
+            rows,
+            limit: self
+                .limit
+                .try_into()
+                .ok()
+                .filter(|_| self.limit < usize::MAX),
+            keeps_unmatched: self.outer_join,
+        };
+        let joined = (self.query).lower(lower, |scope, query| sql.join(scope, query, pairing))?;
+        lower.rows(joined);
+        Ok(())
+    }
+}

@@ -67,11 +67,13 @@ impl Printer {
                 Some(code) => atom(code.clone()),
                 None => atom(format!("getvariable({})", dialect.text(name))),
             },
-            Node::Compare(_) | Node::Same | Node::In | Node::IsNull => self.test(expr, false),
+            Node::Compare(_) | Node::Same | Node::Like | Node::In | Node::IsNull => {
+                self.test(expr, false)
+            }
             Node::And => self.logical("AND", args, Binding::And),
             Node::Or => self.logical("OR", args, Binding::Or),
             Node::Not => match args[0].node {
-                Node::Compare(_) | Node::Same | Node::In | Node::IsNull => {
+                Node::Compare(_) | Node::Same | Node::Like | Node::In | Node::IsNull => {
                     self.test(&args[0], true)
                 }
                 _ => {
@@ -135,16 +137,31 @@ impl Printer {
             }
             Node::Same => ["IS NOT DISTINCT FROM", "IS DISTINCT FROM"],
             Node::In => ["IN", "NOT IN"],
+            Node::Like => ["LIKE", "NOT LIKE"],
             _ => ["IS NULL", "IS NOT NULL"],
         };
         let mut words = vec![self.operand(&test.args[0], Binding::Concatenation)?];
         words.push(if is_negated { opposite } else { own }.into());
         match (&test.node, &test.args[1..]) {
+            (Node::Like, [pattern, escape @ ..]) => words.push(self.pattern(pattern, escape)?),
             (Node::In, list) => words.push(bracketed(&listed(&self.exprs(list)?))),
             (_, [right]) => words.push(self.operand(right, Binding::Concatenation)?),
             _ => {}
         }
         Ok((words.join(" "), Binding::Comparison))
+    }
+
+    /// What follows `LIKE`.
+    fn pattern(&mut self, pattern: &Expr, escape: &[Expr]) -> Result<String> {
+        let code = self.operand(pattern, Binding::Atom)?;
+        Ok(match escape {
+            [escape] => format!("{code} ESCAPE {}", self.expr(escape)?),
+            _ if pattern.text_value().is_some_and(|it| !it.contains('\\')) => code,
+            // Spark always has an escape character.
+            _ => self
+                .dialect
+                .pick(code.clone(), format!(r"replace({code}, '\\', '\\\\')")),
+        })
     }
 
     fn truth_test(&mut self, test: &Expr, is_negated: bool) -> Result<Code> {

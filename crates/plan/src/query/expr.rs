@@ -25,6 +25,8 @@ pub enum Node {
     Compare(Comparison),
     /// `IS NOT DISTINCT FROM`.
     Same,
+    /// A text, a pattern, and perhaps a literal escape character. There is none otherwise.
+    Like,
     /// Whether the first is among the others.
     In,
     And,

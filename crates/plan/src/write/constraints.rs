@@ -43,7 +43,8 @@ impl TableRules {
     }
 
     /// For the other constraints on any of these columns.
-    pub(super) fn verification(&self, changed: &[usize]) -> Result<Vec<Statement>> {
+    pub fn verification(&self, changed: &[usize]) -> Result<Vec<Statement>> {
+        self.refusal.clone().map_or(Ok(()), Err)?;
         let (table, name, mut all) = (self.source(), self.name(), Vec::new());
         let is_on = |columns: &[usize]| columns.iter().any(|at| changed.contains(at));
         for key in self

@@ -71,6 +71,11 @@ impl Counters {
         Statement::Set(name(rules), last)
     }
 
+    /// For a table that is given values of which its counter does not hear.
+    pub fn fall_behind(&self, rules: &TableRules) {
+        self.0.borrow_mut().insert(name(rules), Counter::Behind);
+    }
+
     /// For a table that is emptied, or made anew.
     pub fn restart(&self, rules: &TableRules) {
         self.0.borrow_mut().remove(&name(rules));

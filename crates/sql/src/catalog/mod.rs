@@ -232,6 +232,20 @@ impl Catalog {
         all.filter(move |(_, key)| key.parent == parent)
     }
 
+    /// These tables, and all that refer to them, however indirectly.
+    pub fn with_referrers(&self, mut tables: Vec<Rc<Table>>) -> Vec<Rc<Table>> {
+        let mut next = 0;
+        while let Some(table) = tables.get(next).cloned() {
+            for (child, _) in self.referrers(table.id) {
+                if tables.iter().all(|it| it.id != child.id) {
+                    tables.push(child.clone());
+                }
+            }
+            next += 1;
+        }
+        tables
+    }
+
     /// Adds the table, or replaces its earlier form.
     pub fn put(&mut self, table: Table) {
         let is_it =

@@ -18,7 +18,7 @@ use crate::{
     catalog::{Object, Table},
     name::{Identifier, Name},
     parse::is_bare,
-    plan::{Apply, Attribute, Expr, JoinKind, Node, Operator, Plan, Scan},
+    plan::{Apply, Attribute, Expr, JoinKind, Named, Node, Operator, Plan, Scan},
     types::SqlType,
     unknown, unsupported, within,
 };
@@ -212,6 +212,32 @@ impl Compiler<'_> {
     }
 
     pub(super) fn factor(
+        &mut self,
+        factor: &TableFactor,
+        before: &[VisibleColumn],
+        is_applied: bool,
+    ) -> Result<FromItem> {
+        let mut item = self.table_of(factor, before, is_applied)?;
+        if self.is_for_export && !matches!(factor, TableFactor::NestedJoin { .. }) {
+            let listed = item.columns.iter().filter(|it| !it.is_unlisted);
+            let columns = listed.filter_map(|it| Some((it.expr.column()?, it.name.clone())));
+            let alias = item.columns.first().map(|it| it.table.name.clone());
+            let alias = alias.unwrap_or_default();
+            let name = match factor {
+                TableFactor::Table { name, .. } => Name::from(name).name,
+                _ => alias.clone(),
+            };
+            let named = Named {
+                name,
+                alias,
+                columns: columns.collect(),
+            };
+            item.plan = item.plan.then(Operator::Named(named.into()));
+        }
+        Ok(item)
+    }
+
+    fn table_of(
         &mut self,
         factor: &TableFactor,
         before: &[VisibleColumn],

@@ -274,6 +274,7 @@ fn equal_columns(plan: &Plan, pairs: &mut Vec<[u32; 2]>) {
         Operator::Join(join) if join.kind == JoinKind::Left => {
             return equal_columns(&plan.inputs[0], pairs);
         }
+        Operator::Named(_) => return equal_columns(&plan.inputs[0], pairs),
         _ => return,
     };
     for condition in conditions {

@@ -85,6 +85,8 @@ pub struct Compiler<'a> {
     ctes: Vec<named::NamedTable>,
     /// Whether the statement only reads, and its rows go to the caller.
     is_read_only: bool,
+    /// Whether plans stay as they were written: not optimized, and with subqueries still correlated.
+    is_for_export: bool,
     clock_reads: usize,
     last_id: Id,
     nesting: usize,
@@ -169,6 +171,7 @@ impl<'a> Compiler<'a> {
             scopes: Vec::new(),
             ctes: Vec::new(),
             is_read_only: false,
+            is_for_export: false,
             clock_reads: 0,
             // In a table's own expressions, a column's id is its position.
             last_id: MAX_COLUMNS as Id,
@@ -179,6 +182,12 @@ impl<'a> Compiler<'a> {
 
     pub fn read_only(mut self) -> Self {
         self.is_read_only = true;
+        self
+    }
+
+    /// Its plans are then not to be run.
+    pub fn for_export(mut self) -> Self {
+        self.is_for_export = true;
         self
     }
 
@@ -202,7 +211,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn optimizer(&self) -> Optimizer<'a> {
-        Optimizer::new(self.store, self.dialect)
+        Optimizer::new(self.store, self.dialect, !self.is_for_export)
     }
 
     /// What a table keeps: a default, or with the table in scope, a check or a computed column.

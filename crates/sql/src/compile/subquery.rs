@@ -7,7 +7,7 @@ use sqlparser::ast::{self, Query};
 use super::{Clause, Compiler, Relation};
 use crate::{
     Result,
-    optimize::Decorrelation,
+    optimize::{Decorrelation, take_arguments},
     plan::{Attribute, Expr, Node, Operator, Plan, Question, Subquery},
     types::SqlType,
     unsupported,
@@ -36,6 +36,10 @@ impl Compiler<'_> {
             .find(|it| it.recursion().is_some_and(|id| free.contains(&id)))
         {
             return Err(format!("{} cannot be read in a subquery of its own", table.name).into());
+        } else if self.is_for_export {
+            plan.for_each_operator(&mut |operator| {
+                operator.for_each_expr(&mut |it| take_arguments(it, &free, &mut arguments, &[]));
+            });
         } else if !free.is_empty() {
             self.spend(plan.extent.size)?;
             let (own, number) = Decorrelation::of(&mut plan, free, &mut self.last_id);

@@ -156,7 +156,7 @@ pub const FUNCTIONS: &[Inline] = &[
         "The last value that an identity column was given.",
         |compiler, _| {
             let value = compiler.store.session.borrow().scope_identity.get();
-            compiler.fleeting(value.map(Value::Integer), SqlType::BIGINT)
+            compiler.last_identity(value)
         },
     ),
     declare(
@@ -164,7 +164,7 @@ pub const FUNCTIONS: &[Inline] = &[
         "The first value that the last INSERT made for an AUTO_INCREMENT column.",
         |compiler, _| {
             let value = compiler.store.session.borrow().identity.get();
-            compiler.fleeting(Some(Value::Integer(value.unwrap_or(0))), SqlType::BIGINT)
+            compiler.last_identity(value.or(Some(0)))
         },
     ),
     declare(

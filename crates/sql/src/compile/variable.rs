@@ -112,6 +112,14 @@ impl<'a> Compiler<'a> {
         self.fleeting(number.map(Value::Integer), ty)
     }
 
+    /// An export keeps it in a variable.
+    pub(super) fn last_identity(&mut self, value: Option<i64>) -> Result<Expr> {
+        match self.context.and_then(|it| it.variables.find("@@IDENTITY")) {
+            Some(at) => Ok(Expr::leaf(Node::Parameter(at), SqlType::BIGINT)),
+            None => self.fleeting(value.map(Value::Integer), SqlType::BIGINT),
+        }
+    }
+
     /// Something that stands still during a statement, but no longer.
     pub(super) fn fleeting(&mut self, value: Option<Value<'static>>, ty: SqlType) -> Result<Expr> {
         if self.scopes.iter().any(|it| it.clause == Clause::Definition) {

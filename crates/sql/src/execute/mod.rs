@@ -110,6 +110,7 @@ impl<'a> Executor<'a> {
             Operator::Distinct(it) => self.on(&inputs[0], |this, rows| this.distinct(rows, it)),
             Operator::Sort(it) => self.on(&inputs[0], |this, rows| this.sort(rows, it)),
             Operator::Hierarchy(it) => self.on(&inputs[0], |this, rows| this.hierarchy(rows, it)),
+            Operator::Named(_) => self.operate(&inputs[0], wishes),
         }
     }
 

@@ -4,7 +4,7 @@
 pub mod arithmetic;
 mod binary;
 mod convert;
-mod format;
+pub mod format;
 mod number;
 mod overload;
 mod random;
@@ -19,7 +19,10 @@ pub use convert::{Conversion, Occasion};
 pub use number::precise::Sums;
 pub use overload::{Call, Function, Memo, Operand, Overload, Param, Returned};
 pub use series::{TABLE_FUNCTIONS, TableFunction};
-pub use time::{interval::Interval, unit::date_part};
+pub use text::like::{Piece as LikePiece, pieces as like_pieces};
+pub use time::{
+    interval::Interval, parts::Field as DateField, truncate::truncated_part, unit::date_part,
+};
 
 pub fn declared() -> impl Iterator<Item = &'static Function> {
     let topics = [

@@ -51,19 +51,7 @@ impl<'a> Decorrelation<'a> {
     }
 
     fn rewrite(&mut self, expr: &mut Expr, number: &Attribute) {
-        expr.replace(&mut |part| {
-            let Node::Column(column) = &part.node else {
-                return None;
-            };
-            self.free.get(&column.id)?;
-            let known = self.arguments.iter().position(|known| known == part);
-            let at = known.unwrap_or_else(|| {
-                self.arguments.push(part.clone());
-                self.arguments.len() - 1
-            });
-            let outer = Node::Outer(at, column.name.clone());
-            Some(Expr::new(outer, vec![number.expr()], part.ty))
-        });
+        take_arguments(expr, &self.free, &mut self.arguments, &[number.expr()]);
     }
 
     /// The plan's rows for every outer row, with that row's number.
@@ -150,6 +138,28 @@ impl<'a> Decorrelation<'a> {
         let either = Expr::new(Node::Coalesce, both.collect(), own.ty);
         (plan.computing(vec![(own.clone(), either)]), own)
     }
+}
+
+/// Has an expression read the `free` columns as arguments, which it adds to those that are known.
+pub fn take_arguments(
+    expr: &mut Expr,
+    free: &BTreeSet<Id>,
+    arguments: &mut Vec<Expr>,
+    row: &[Expr],
+) {
+    expr.replace(&mut |part| {
+        let Node::Column(column) = &part.node else {
+            return None;
+        };
+        free.get(&column.id)?;
+        let known = arguments.iter().position(|known| known == part);
+        let at = known.unwrap_or_else(|| {
+            arguments.push(part.clone());
+            arguments.len() - 1
+        });
+        let outer = Node::Outer(at, column.name.clone());
+        Some(Expr::new(outer, row.to_vec(), part.ty))
+    });
 }
 
 /// Keeps an operator that looks at several rows from mixing those of different outer rows.

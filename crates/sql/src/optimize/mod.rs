@@ -10,7 +10,7 @@ use std::{collections::BTreeSet, mem, rc::Rc};
 
 use rowplay_model::SqlDialect;
 
-pub use decorrelate::Decorrelation;
+pub use decorrelate::{Decorrelation, take_arguments};
 pub use estimate::Statistics;
 
 use crate::plan::{Expr, Id, JoinKind, Node, Operator, Plan, Question, Subquery};
@@ -20,20 +20,26 @@ pub struct Optimizer<'a> {
     dialect: SqlDialect,
     /// The tables of `WITH` that have had their turn.
     done: BTreeSet<Id>,
+    /// Otherwise it changes nothing.
+    is_on: bool,
 }
 
 impl<'a> Optimizer<'a> {
-    pub fn new(statistics: &'a dyn Statistics, dialect: SqlDialect) -> Optimizer<'a> {
+    pub fn new(statistics: &'a dyn Statistics, dialect: SqlDialect, is_on: bool) -> Optimizer<'a> {
         let done = BTreeSet::new();
         Optimizer {
             statistics,
             dialect,
             done,
+            is_on,
         }
     }
 
     /// Of its columns, only those `needed` are sure to stay.
     pub fn plan(&mut self, plan: &mut Plan, needed: impl IntoIterator<Item = Id>) {
+        if !self.is_on {
+            return;
+        }
         *plan = self.inline(mem::take(plan));
         *plan = self.push_down(mem::take(plan), Vec::new());
         prune::prune(plan, &mut needed.into_iter().collect());
@@ -47,6 +53,9 @@ impl<'a> Optimizer<'a> {
 
     /// Optimizes its subqueries.
     pub fn expr(&mut self, expr: &mut Expr) {
+        if !self.is_on {
+            return;
+        }
         expr.args.iter_mut().for_each(|arg| self.expr(arg));
         if let Node::Subquery(question, subquery) = &mut expr.node {
             self.subquery(subquery);

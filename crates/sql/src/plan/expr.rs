@@ -321,6 +321,10 @@ impl Expr {
         !self.reads(|_| true) && !self.is_volatile()
     }
 
+    pub fn reads_parameter(&self) -> bool {
+        self.any(&mut |part| matches!(part.node, Node::Parameter(_)))
+    }
+
     pub fn has_subquery(&self) -> bool {
         self.any(&mut |part| matches!(part.node, Node::Subquery(..)))
     }

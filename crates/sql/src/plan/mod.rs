@@ -58,6 +58,17 @@ pub enum Operator {
     /// As `Union`, but the second input runs on what it last gave, until that is nothing.
     Recursion(Box<Recursion>),
     Hierarchy(Box<Hierarchy>),
+    /// Does nothing. Only a plan that is compiled for export has it, around each table of `FROM`.
+    Named(Box<Named>),
+}
+
+/// What the user calls a table and its columns.
+#[derive(Clone, Debug)]
+pub struct Named {
+    /// A view's own, or else the alias.
+    pub name: String,
+    pub alias: String,
+    pub columns: Vec<(Id, String)>,
 }
 
 #[derive(Clone, Debug)]

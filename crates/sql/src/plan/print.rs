@@ -322,6 +322,7 @@ impl Operator {
                     names(&recursion.columns)
                 ),
             ),
+            Operator::Named(named) => ("Call", named.alias.clone()),
             Operator::Hierarchy(tree) => ("Connect", conditions(&tree.conditions)),
         }
     }

@@ -23,6 +23,7 @@ impl Operator {
             Operator::Scan(_)
             | Operator::Common(..)
             | Operator::Previous(..)
+            | Operator::Named(_)
             | Operator::OuterRows(_) => {}
             Operator::Values(_, rows) | Operator::Union(_, rows) => {
                 all(&mut rows.iter_mut().flatten())
@@ -110,6 +111,7 @@ impl Operator {
             | Operator::Distinct(_)
             | Operator::Sort(_)
             | Operator::Limit(_)
+            | Operator::Named(_)
             | Operator::Intersect(_) => {}
         }
     }

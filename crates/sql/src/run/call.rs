@@ -13,6 +13,7 @@ use crate::{
     context::{Caught, Variables, is_refusal},
     name::{Identifier, Name},
     parse::{self, Alteration, Argument, Call, ScriptText, Statement, Variable},
+    store::Store,
     types::SqlType,
     unknown,
 };
@@ -43,7 +44,7 @@ pub fn check_call(catalog: &Catalog, call: &Call) -> Result<()> {
 }
 
 /// For each parameter, its argument.
-fn paired<'c>(
+pub fn paired<'c>(
     parameters: &[Variable],
     arguments: &'c [Argument],
 ) -> Result<Vec<Option<&'c Argument>>> {
@@ -77,6 +78,15 @@ fn paired<'c>(
             Err(format!("the parameter {} needs a value", parameter.name.text).into())
         }
         None => Ok(pairs),
+    }
+}
+
+pub fn drop_tables(store: &Store, is_dropped: impl Fn(&Table) -> bool) {
+    for table in store.catalog().tables().filter(|it| is_dropped(it)) {
+        let is_it = |object: &Object| matches!(object, Object::Table(it) if it.id == table.id);
+        store.replace_rows(table.id, None);
+        store.set_counter(table.id, None);
+        store.edit_catalog(|catalog| catalog.objects.retain(|it| !is_it(it)));
     }
 }
 
@@ -175,7 +185,7 @@ impl ScriptRunner<'_> {
         self.rename_table_variables(|name| _ = name.remove(0));
         // A temporary table lasts as long as what has made it.
         if store.dialect() != SqlDialect::Oracle {
-            self.drop_tables(|it| {
+            drop_tables(store, |it| {
                 it.id > last_id && it.name.name.starts_with('#') && !it.name.name.starts_with("##")
             });
         }
@@ -225,17 +235,6 @@ impl ScriptRunner<'_> {
             let mut table = Table::clone(table);
             rename(&mut table.name.name);
             self.store.edit_catalog(|catalog| catalog.put(table));
-        }
-    }
-
-    pub(super) fn drop_tables(&self, is_dropped: impl Fn(&Table) -> bool) {
-        let catalog = self.store.catalog();
-        for table in catalog.tables().filter(|it| is_dropped(it)) {
-            let is_it = |object: &Object| matches!(object, Object::Table(it) if it.id == table.id);
-            self.store.replace_rows(table.id, None);
-            self.store.set_counter(table.id, None);
-            self.store
-                .edit_catalog(|catalog| catalog.objects.retain(|it| !is_it(it)));
         }
     }
 

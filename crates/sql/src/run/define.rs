@@ -6,7 +6,7 @@ use super::{ScriptRunner, objects::forget};
 use crate::{
     Result,
     catalog::{Catalog, Column, Object, Table, View},
-    compile::Compiler,
+    compile::{Compiler, Relation},
     name::{Identifier, Name},
     parse::{Alteration, Definition, Kept, ObjectKind, Statement, StatementKind},
     store::{Cells, MAX_COLUMNS, Store},
@@ -25,6 +25,15 @@ pub fn create_table<'n>(
     check_width(&table, table.columns.len())?;
     store.edit_catalog(|catalog| catalog.put(table.clone()));
     Ok(Rc::new(table))
+}
+
+/// The same, for the rows of a query.
+pub fn create_table_for(store: &Store, name: &Name, query: &Relation) -> Result<Rc<Table>> {
+    let types = query.columns.iter().map(|it| SqlType {
+        base: it.column.ty.outward(),
+        ..it.column.ty
+    });
+    create_table(store, name, query.schema().names().zip(types))
 }
 
 fn new_table(store: &Store, name: &Name) -> Result<Table> {
@@ -217,12 +226,8 @@ impl ScriptRunner<'_> {
             Compiler::new(store, &catalog, &self.source, &[]).in_context(&self.context);
         let mut relation = compiler.whole_query(query)?;
         relation.rename(columns)?;
-        let (rows, schema) = (self.executor().run(&relation.plan)?, relation.schema());
-        let types = relation.columns.iter().map(|it| SqlType {
-            base: it.column.ty.outward(),
-            ..it.column.ty
-        });
-        let table = create_table(store, name, schema.names().zip(types))?;
+        let rows = self.executor().run(&relation.plan)?;
+        let table = create_table_for(store, name, &relation)?;
         let cells = relation
             .columns
             .iter()

@@ -24,11 +24,12 @@ use rowplay_engine::{
 use rowplay_model::{Diagnostic, Edit, Place, SqlDialect};
 use rowplay_table::Value;
 
-pub use call::check_call;
-pub use define::create_table;
+pub use call::{check_call, drop_tables, paired};
+pub use define::{create_table, create_table_for};
 pub use plans::Plans;
 pub use survey::survey;
 pub use transaction::NO_ROLLBACK;
+pub use variables::type_of;
 
 use crate::{
     Result,
@@ -69,6 +70,23 @@ pub fn definitions(store: &Store, text: &str) -> Result<()> {
         runner.only_defines = true;
         runner.run().map(drop).or(Ok(()))
     })
+}
+
+/// Carries out one statement that needs no variables, whose text is in `source`.
+pub fn definition(
+    store: &Store,
+    script: &Script,
+    source: Rc<ScriptText>,
+    statement: &Statement,
+) -> Result<()> {
+    let mut plans = Plans::default();
+    let mut runner = ScriptRunner {
+        source,
+        ..ScriptRunner::new(store, script, &mut plans)
+    };
+    let done = runner.plain(statement);
+    store.release();
+    done.map(drop)
 }
 
 fn with_runner<T>(
@@ -218,7 +236,7 @@ impl<'a> ScriptRunner<'a> {
         for batch in statements.split(|it| matches!(it.kind, StatementKind::EndOfBatch)) {
             let flow = self.all(batch);
             self.context.variables.truncate(kept);
-            self.drop_tables(|table| is_table_variable(&table.name));
+            drop_tables(self.store, |table| is_table_variable(&table.name));
             status = match flow? {
                 Flow::Next => 0,
                 Flow::Return(status) => status,
@@ -312,16 +330,12 @@ impl<'a> ScriptRunner<'a> {
                     .iter()
                     .map(|name| catalog.table(name))
                     .collect::<Result<Vec<_>>>()?;
-                let mut next = 0;
-                while let Some(table) = tables.get(next).cloned() {
-                    self.allow_write(&table.name)?;
-                    for (child, _) in catalog.referrers(table.id).filter(|_| *cascades) {
-                        if tables.iter().all(|it| it.id != child.id) {
-                            tables.push(child.clone());
-                        }
-                    }
-                    next += 1;
+                if *cascades {
+                    tables = catalog.with_referrers(tables);
                 }
+                tables
+                    .iter()
+                    .try_for_each(|it| self.allow_write(&it.name))?;
                 self.changed += truncate(store, &tables, *restarts)?;
             }
             Define(definition) => {

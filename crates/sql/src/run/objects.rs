@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rowplay_model::{Diagnostic, SqlDialect, names};
 
-use super::ScriptRunner;
+use super::{ScriptRunner, call::drop_tables};
 use crate::{
     Result,
     catalog::{Catalog, Object, Table},
@@ -181,7 +181,7 @@ impl ScriptRunner<'_> {
             }
             store.edit_catalog(|catalog| catalog.put(child));
         }
-        self.drop_tables(|it| it.id == table.id);
+        drop_tables(store, |it| it.id == table.id);
         store.edit_catalog(|catalog| catalog.sequences.retain(|it| it.owner != Some(table.id)));
         Ok(())
     }

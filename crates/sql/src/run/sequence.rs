@@ -56,7 +56,7 @@ impl ScriptRunner<'_> {
         let ty = options
             .data_type
             .as_ref()
-            .map(|it| self.type_of(it))
+            .map(|it| super::type_of(self.store, it))
             .transpose()?;
         let range = ty
             .filter(|it| it.base == Type::Integer)

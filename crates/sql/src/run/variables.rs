@@ -10,11 +10,19 @@ use crate::{
     functions::{Conversion, Occasion},
     name::Identifier,
     parse::{DeclaredType, Statement, StatementKind, Variable},
+    store::Store,
     types::SqlType,
     unknown, within,
 };
 
 pub type Typed = (Value<'static>, SqlType);
+
+pub fn type_of(store: &Store, data_type: &DataType) -> Result<SqlType> {
+    Ok(match store.catalog().user_type(data_type)? {
+        Some(own) => own.columns[0].ty,
+        None => DeclaredType::of(data_type, store.dialect())?.stored(),
+    })
+}
 
 impl ScriptRunner<'_> {
     pub(super) fn value(&mut self, value: &Expr) -> Result<Typed> {
@@ -40,16 +48,9 @@ impl ScriptRunner<'_> {
         .into_owned())
     }
 
-    pub(super) fn type_of(&self, data_type: &DataType) -> Result<SqlType> {
-        Ok(match self.store.catalog().user_type(data_type)? {
-            Some(own) => own.columns[0].ty,
-            None => DeclaredType::of(data_type, self.store.dialect())?.stored(),
-        })
-    }
-
     pub(super) fn add_variable(&mut self, variable: &Variable) -> Result<()> {
         if self.context.variables.find(&variable.name.text).is_none() {
-            let ty = self.type_of(&variable.data_type)?;
+            let ty = type_of(self.store, &variable.data_type)?;
             self.context.variables.declare(&variable.name.text, ty);
         }
         Ok(())

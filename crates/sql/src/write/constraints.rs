@@ -289,7 +289,7 @@ fn verify_rows(store: &Store, table: &Table, rows: &[u32]) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn has_foreign_keys_on(store: &Store, table: &Table) -> bool {
+pub fn has_foreign_keys_on(store: &Store, table: &Table) -> bool {
     !table.ignores_foreign_keys && store.session.borrow().checks_foreign_keys.get()
 }
 

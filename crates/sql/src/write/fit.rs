@@ -74,7 +74,7 @@ pub fn fit<'v>(
 }
 
 /// To a key as its column holds it, but never rounded into another row's key.
-fn seeking(table: &Table, at: usize, key: Type, dialect: SqlDialect) -> Conversion {
+pub fn seeking(table: &Table, at: usize, key: Type, dialect: SqlDialect) -> Conversion {
     let (own, from) = (table.columns[at].ty, SqlType::plain(key));
     let to = match own.base {
         Type::Integer | Type::Decimal(_) if key == Type::Integer => from,

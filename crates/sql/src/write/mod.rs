@@ -12,8 +12,8 @@ use rowplay_model::SqlDialect;
 use rowplay_ops::groups;
 use rowplay_table::{ArrayBuilder, Decimal, Type, Value};
 
-pub use constraints::verify;
-pub use fit::{fit, fit_value, sought, sought_value};
+pub use constraints::{has_foreign_keys_on, verify};
+pub use fit::{fit, fit_value, seeking, sought, sought_value};
 pub use statement::{apply, truncate};
 
 use crate::{

@@ -1,6 +1,21 @@
 //! SQL that runs once for each row, with a column for each `?`.
 
-use crate::{database::Database, sql_text::Sql, steps::prelude::*};
+use crate::{
+    database::Database, lowered::Parameters, sql_lowering::SqlScope, sql_text::Sql, step::OnError,
+    steps::prelude::*,
+};
+
+pub const NO_FAULTS: &str =
+    "it sets aside the rows whose SQL fails, and a query cannot tell those beforehand";
+
+/// For a step whose SQL fails for no row of the pipeline's own data.
+pub fn report_stopping(lower: &mut LowerContext) {
+    if lower.on_error != OnError::Stop {
+        lower.report(
+            "if its SQL fails for a row, the export stops, where Rowplay would set the row aside",
+        );
+    }
+}
 
 pub struct BoundSql {
     pub sql: Sql,
@@ -40,6 +55,34 @@ impl BoundSql {
             return Err(error.fix_by_setting(label, listed.place, Setting::list(named)));
         }
         Ok(BoundSql { sql, parameters })
+    }
+
+    /// Has `work` lower it, in a scope where each `?` reads its column of the input.
+    pub fn lower<T>(
+        &self,
+        lower: &mut LowerContext,
+        work: impl Fn(SqlScope, &str) -> Result<T>,
+    ) -> Result<T> {
+        if lower
+            .executed
+            .outputs()
+            .last()
+            .is_some_and(|(failed, _)| !failed.is_empty())
+        {
+            return Err(NO_FAULTS.into());
+        }
+        let (input, database) = (lower.input(), lower.database()?);
+        let values = Vec::from_iter(self.parameters.iter().map(|at| input.column(*at)));
+        let work = |sql: &str, values: &[Expr]| database.in_scope(values, |scope| work(scope, sql));
+        let lowered = (lower.world).with_sql(
+            lower.options,
+            &lower.options.get("sql"),
+            Parameters::Values(&values),
+            work,
+        )?;
+        report_stopping(lower);
+        lower.sound_rows(&input, Vec::new());
+        Ok(lowered)
     }
 
     /// With the row's values in place of the marks.

@@ -49,6 +49,7 @@ pub fn spellings(function: Function, call: &Expr) -> [&'static str; 2] {
         (TrimEnd, _) => ["rtrim", "trim(TRAILING $2 FROM $1)"],
         (TrimWhitespace, _) => TRIM_WHITESPACE,
         (Length, _) => ["length"; 2],
+        (ByteCount, _) => ["strlen", "octet_length"],
         (Substring, _) => ["substring"; 2],
         (Left, _) => ["left"; 2],
         (Right, _) => ["right"; 2],

@@ -1,8 +1,8 @@
 //! The functions that take a format.
 
-mod letters;
+pub mod letters;
 mod number;
-mod picture;
+pub mod picture;
 mod read;
 pub mod style;
 

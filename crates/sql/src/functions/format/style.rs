@@ -3,7 +3,10 @@
 use rowplay_model::SqlDialect::SqlServer;
 use rowplay_table::{Value, number_format};
 
-use super::{letters, picture::Fill};
+use super::{
+    letters,
+    picture::{Fill, Picture},
+};
 use crate::{
     functions::{
         binary::digits,
@@ -58,10 +61,11 @@ pub const INTERNAL: &[Internal] = &[
 ];
 
 fn no_style(args: &Call) -> String {
-    format!(
-        "CONVERT with style {} is not supported for this type",
-        args.whole(1)
-    )
+    no_such(args.whole(1))
+}
+
+fn no_such(style: i64) -> String {
+    format!("CONVERT with style {style} is not supported for this type")
 }
 
 /// A style's formats for the day and for the time, in .NET's letters. Below 100, most have a year
@@ -101,26 +105,32 @@ fn write_date(args: &Call, is_time_alone: bool) -> Returned {
     let has_fraction = places != 0 && (style < 126 || time.subsec_nanosecond() != 0);
     let picture = args.prepared(
         &[&style.to_string(), if has_fraction { "f" } else { "" }],
-        || {
-            let (day, clock) = formats(style).ok_or_else(|| no_style(args))?;
-            let day = day.replace("yyyy", if has_short_year(style) { "yy" } else { "yyyy" });
-            let fraction = match places {
-                _ if !has_fraction => String::new(),
-                ..0 => format!("{}fff", if clock.contains(":f") { ':' } else { '.' }),
-                _ => format!(".{}", "f".repeat(places.min(7) as usize)),
-            };
-            let clock = clock.replace(":f", ".f").replace(".f", &fraction);
-            match () {
-                _ if is_time_alone && clock.is_empty() => Err(no_style(args)),
-                _ if is_time_alone => {
-                    letters::dotnet(clock.trim_start_matches([' ', 'T']), Fill::Nothing)
-                }
-                _ if places == -2 && !day.is_empty() => letters::dotnet(&day, Fill::Spaces),
-                _ => letters::dotnet(&(day + &clock), Fill::Spaces),
-            }
-        },
+        || picture(style, places, has_fraction, is_time_alone),
     )?;
     owned(picture.write(time))
+}
+
+/// `places` is as for `write_style`.
+pub fn picture(
+    style: i64,
+    places: i64,
+    has_fraction: bool,
+    is_time_alone: bool,
+) -> Result<Picture, String> {
+    let (day, clock) = formats(style).ok_or_else(|| no_such(style))?;
+    let day = day.replace("yyyy", if has_short_year(style) { "yy" } else { "yyyy" });
+    let fraction = match places {
+        _ if !has_fraction => String::new(),
+        ..0 => format!("{}fff", if clock.contains(":f") { ':' } else { '.' }),
+        _ => format!(".{}", "f".repeat(places.min(7) as usize)),
+    };
+    let clock = clock.replace(":f", ".f").replace(".f", &fraction);
+    match () {
+        _ if is_time_alone && clock.is_empty() => Err(no_such(style)),
+        _ if is_time_alone => letters::dotnet(clock.trim_start_matches([' ', 'T']), Fill::Nothing),
+        _ if places == -2 && !day.is_empty() => letters::dotnet(&day, Fill::Spaces),
+        _ => letters::dotnet(&(day + &clock), Fill::Spaces),
+    }
 }
 
 fn write_float(args: &Call) -> Returned {

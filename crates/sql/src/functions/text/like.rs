@@ -22,7 +22,7 @@ pub const INTERNAL: &[Internal] = &[
 ];
 
 #[derive(PartialEq)]
-enum Piece {
+pub enum Piece {
     AnyText,
     AnyOne,
     Just(char),
@@ -148,7 +148,7 @@ pub fn position(args: &Call) -> Returned {
     Ok(Value::Integer(0))
 }
 
-fn pieces(
+pub fn pieces(
     pattern: &str,
     escape: Option<char>,
     has_sets: bool,

@@ -116,6 +116,14 @@ impl Unit {
     }
 }
 
+/// The part that one of Oracle's units is, if it is a plain one.
+pub fn truncated_part(unit: &str) -> Option<Part> {
+    match Unit::named(unit) {
+        Ok(Unit::Plain(part)) => Some(part),
+        _ => None,
+    }
+}
+
 fn truncated_type(args: &[Operand], dialect: SqlDialect) -> SqlType {
     match args
         .get(1)

@@ -1,3 +1,5 @@
+mod lower;
+
 use std::ops::Range;
 
 use rowplay_expr::Environment;
@@ -322,5 +324,3 @@ fn offer_to_replace(problem: Diagnostic, option: Place) -> Diagnostic {
     let problem = problem.hint("${...} is filled in only when replace_variables is on");
     problem.fix_by_setting("Turn on Replace variables", option, true)
 }
-
-impl Lower for DynamicSql {}
