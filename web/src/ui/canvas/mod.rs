@@ -30,7 +30,7 @@ use crate::{
 };
 
 /// A stage that is lower than this, as under a lesson on a phone, has no footer.
-const STRIP: f64 = 100.0;
+const STRIP: f64 = 120.0;
 /// Below this zoom a step shows only its name, in letters that keep their size.
 const FAR: f64 = 0.75;
 
