@@ -1,8 +1,12 @@
 use std::{fmt::Write, num::NonZeroUsize, process::ExitCode};
 
-use rowplay_engine::block_on;
+use rowplay_engine::{
+    block_on,
+    explain::{Absence, Holder, column_lineage::ColumnLineage},
+    numbered,
+};
 use rowplay_model::{
-    Pipeline, link, names,
+    OutputRef, Pipeline, link, names,
     trace::{CellTrace, Excerpt, RowRef, Sentence, Subject, Trace},
 };
 
@@ -19,8 +23,16 @@ pub struct Arguments {
     /// A step, or Step:output; with --table, a database table
     output: String,
     /// Counted from 1
-    row: NonZeroUsize,
-    /// Show what wrote this row of a table, as the run leaves it
+    #[arg(required_unless_present_any = ["missing", "lineage"])]
+    row: Option<NonZeroUsize>,
+    /// In place of a row: show where the rows with this value were lost. It may be repeated
+    #[arg(long, value_name = "COLUMN=VALUE", value_parser = pair)]
+    #[arg(conflicts_with_all = ["row", "column", "link", "lineage"])]
+    missing: Vec<(String, String)>,
+    /// In place of a row: show where this column comes from and goes, through the whole job
+    #[arg(long, value_name = "COLUMN", conflicts_with_all = ["row", "column", "link"])]
+    lineage: Option<String>,
+    /// OUTPUT is a table, as the run leaves it. Of a row, show what wrote it
     #[arg(long, conflicts_with_all = ["column", "link"])]
     table: bool,
     /// Show how this column or variable got its value
@@ -39,6 +51,11 @@ pub struct Arguments {
     runs: Option<NonZeroUsize>,
 }
 
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    let (column, value) = text.split_once('=').ok_or("it has no = in it")?;
+    Ok((column.into(), value.into()))
+}
+
 pub fn trace(arguments: &Arguments) -> Result<ExitCode> {
     let source = PipelineFile::open(&arguments.pipeline, &arguments.inputs)?;
     let (pipeline, playground) = (&source.pipeline, &source.playground);
@@ -50,9 +67,21 @@ pub fn trace(arguments: &Arguments) -> Result<ExitCode> {
     arguments.moment.show(&mut outcome)?;
     let at = RowRef {
         output: arguments.output.clone(),
-        row: arguments.row.get() - 1,
+        row: arguments.row.map_or(0, |it| it.get() - 1),
+    };
+    let holder = match arguments.table {
+        true => Holder::Table(&at.output),
+        false => Holder::Output(&at.output),
     };
     let lines = match (&arguments.link, &arguments.column) {
+        _ if !arguments.missing.is_empty() => {
+            let values = Vec::from_iter(arguments.missing.iter().map(|(a, b)| (&**a, &**b)));
+            absence(&at.output, &outcome.absence(pipeline, holder, &values)?)
+        }
+        _ if let Some(column) = &arguments.lineage => {
+            let all = outcome.column_lineage(pipeline);
+            lineage(&all, &outcome.places_of(&all, holder, column)?)
+        }
         (Some(site), _) => {
             let subject = Subject::Row(at);
             let excerpt =
@@ -61,7 +90,14 @@ pub fn trace(arguments: &Arguments) -> Result<ExitCode> {
         }
         (_, Some(column)) => cell(&outcome.trace_cell(&at, column)?),
         _ if arguments.table => path(&at, &outcome.trace_stored(None, &at.output, at.row)?),
-        (None, None) => path(&at, &outcome.trace(&at)?),
+        (None, None) => {
+            let step = outcome.report.step(OutputRef::parse(&at.output).step);
+            let matches =
+                step.and_then(|it| Some(format!("In \"{}\", {}", it.name, it.matches()?)));
+            let mut lines = path(&at, &outcome.trace(&at)?);
+            lines.extend(matches.into_iter().flat_map(|it| [String::new(), it]));
+            lines
+        }
     };
     let text = lines.iter().fold(String::new(), |mut text, line| {
         _ = writeln!(text, "{}", print::harmless(line));
@@ -85,6 +121,50 @@ fn path(at: &RowRef, trace: &Trace) -> Vec<String> {
             lines.extend([String::new(), heading.into()]);
             lines.extend(sentences.iter().flat_map(sentence));
         }
+    }
+    lines
+}
+
+fn absence(holder: &str, absence: &Absence) -> Vec<String> {
+    let mut lines = vec![match &absence.here[..] {
+        [] => format!("No row of \"{holder}\" has these values"),
+        rows => format!("They are in \"{holder}\": {}", numbered("row", rows, 1)),
+    }];
+    for lead in &absence.leads {
+        lines.extend([String::new(), lead.heading.clone()]);
+        lines.extend(lead.sentences.iter().flat_map(sentence));
+        lines.push(format!("  In the end: {}", lead.ending.text));
+    }
+    lines.extend(
+        absence
+            .notes
+            .iter()
+            .flat_map(|it| [String::new(), it.clone()]),
+    );
+    lines
+}
+
+fn lineage(lineage: &ColumnLineage, places: &[usize]) -> Vec<String> {
+    if places.is_empty() {
+        return vec!["No step reads or writes it".into()];
+    }
+    let mut lines = Vec::new();
+    for (heading, columns) in ["Where it comes from", "Where it goes"]
+        .into_iter()
+        .zip(lineage.around(places))
+    {
+        let events = lineage.events(&columns);
+        lines.extend((!events.is_empty()).then(|| heading.to_owned()));
+        lines.extend(events.into_iter().map(|(column, what)| {
+            let what =
+                what.map(|it| format!(": {}", Vec::from_iter(it.lines().map(str::trim)).join(" ")));
+            format!(
+                "  {} in {}{}",
+                column.name,
+                column.site,
+                what.unwrap_or_default()
+            )
+        }));
     }
     lines
 }

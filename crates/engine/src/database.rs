@@ -309,6 +309,19 @@ pub struct TableInfo {
     pub columns: Vec<ColumnInfo>,
     /// The key that the database makes: an identity column, or a primary key with a default.
     pub identity: Option<usize>,
+    pub is_view: bool,
+    /// The columns of each key but the primary one.
+    pub unique: Vec<Vec<String>>,
+    pub references: Vec<Reference>,
+}
+
+/// A foreign key.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reference {
+    pub columns: Vec<String>,
+    /// As [`TableInfo::full_name`].
+    pub table: String,
+    pub parent_columns: Vec<String>,
 }
 
 impl TableInfo {

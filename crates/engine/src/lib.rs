@@ -15,6 +15,8 @@
 // Each module uses only those above it.
 mod cache;
 
+pub mod near_miss;
+
 pub mod provenance;
 
 pub mod database;

@@ -8,7 +8,7 @@ use rowplay_model::{
     report::Report,
     trace::{Fate, PlanLine, Sentence},
 };
-use rowplay_table::RowIndex;
+use rowplay_table::{RowIndex, Table};
 
 /// What is read from a database.
 #[derive(Clone, Debug)]
@@ -51,6 +51,9 @@ pub trait Lineage: Debug {
 
     /// The results that stem from the writes that `wrote` picks, given a step and its row.
     fn written_by(&self, wrote: &dyn Fn(&Author, u32) -> bool) -> Vec<u32>;
+
+    /// The place and the rows of the table that is listed under this name.
+    fn table(&self, name: &str) -> Option<(usize, Table)>;
 
     fn plan(&self) -> Result<Vec<PlanLine>, Diagnostic>;
 }
@@ -100,6 +103,8 @@ pub struct Derivation {
     /// `None` for a plain copy.
     pub rule: Option<String>,
     pub sources: Vec<Source>,
+    /// Whether its values are those of its sources, but perhaps for their type.
+    pub is_verbatim: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -114,10 +119,15 @@ pub enum Source {
 
 impl Derivation {
     pub fn copy(input: usize, column: usize) -> Derivation {
-        let sources = vec![Source::Input(input, column)];
+        Derivation::copy_of(vec![Source::Input(input, column)])
+    }
+
+    /// Of any one of these.
+    pub fn copy_of(sources: Vec<Source>) -> Derivation {
         Derivation {
             rule: None,
             sources,
+            is_verbatim: true,
         }
     }
 
@@ -128,8 +138,18 @@ impl Derivation {
     }
 
     pub fn new(rule: String, sources: Vec<Source>) -> Derivation {
-        let rule = Some(rule);
-        Derivation { rule, sources }
+        Derivation {
+            rule: Some(rule),
+            sources,
+            is_verbatim: false,
+        }
+    }
+
+    pub fn verbatim(self) -> Derivation {
+        Derivation {
+            is_verbatim: true,
+            ..self
+        }
     }
 }
 

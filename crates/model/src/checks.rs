@@ -38,6 +38,8 @@ impl CheckFailure {
 /// The output, table or file that a check looks at.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CheckTarget {
+    /// `output`, `table` or `file`.
+    pub key: String,
     pub name: String,
     /// From 1, if the check names a run.
     pub run: Option<usize>,

@@ -10,6 +10,7 @@ pub mod inspect;
 pub mod job;
 pub mod link;
 pub mod names;
+pub mod pane;
 pub mod pattern;
 mod pipeline;
 pub mod report;

@@ -127,6 +127,7 @@ pub struct StepReport {
     /// The keys of the options [on demand](crate::form::Field::is_on_demand) that matter to it.
     pub demands: Vec<String>,
     /// What comes of some options as they stand, by their keys: `Left out: COMM.`
+    /// The one without a key is about its rows: see [`StepReport::matches`].
     pub remarks: Vec<(String, String)>,
     /// The file that it reads, and how.
     pub reads: Option<FileSample>,
@@ -149,6 +150,14 @@ pub struct StepReport {
 }
 
 impl StepReport {
+    /// For a join or a lookup that has run: `2 of 5 rows found no match`.
+    pub fn matches(&self) -> Option<&str> {
+        let found = self.remarks.iter().find(|(key, _)| key.is_empty());
+        found
+            .filter(|_| self.state == StepState::Done)
+            .map(|(_, it)| &**it)
+    }
+
     /// Whether its options are sound. If it has failed even so, that was on its rows.
     pub fn was_checked(&self) -> bool {
         self.outputs.iter().any(|output| !output.columns.is_empty())

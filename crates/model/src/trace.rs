@@ -95,6 +95,16 @@ pub enum Fate {
 }
 
 impl Fate {
+    /// The class of its sentence in the page.
+    pub fn look(self) -> Option<&'static str> {
+        match self {
+            Fate::Started | Fate::Passed => None,
+            Fate::Written | Fate::Applied => Some("written"),
+            _ if self.is_loss() => Some("lost"),
+            _ => Some("ends"),
+        }
+    }
+
     /// Whether a step turned the row away.
     pub fn is_loss(self) -> bool {
         matches!(self, Fate::Dropped | Fate::Failed | Fate::Stopped)

@@ -13,6 +13,7 @@ use rowplay_model::{
     form::StepKind,
     inspect::{Cell, ChangedRow, Finding, Profile, Search, Whole},
     job::Focus,
+    pane::{Pane, PaneOptions},
     report::{ColumnReport, Progress, Report},
     trace::{CellTrace, Excerpt, Moment, PlanLine, Position, RowRef, Subject, Trace},
 };
@@ -129,6 +130,8 @@ pub enum Question {
     /// The plan of this step's query.
     Plan(String),
     Excerpt(Subject),
+    /// A pane with these options, where the second says what is on show and how much room there is.
+    Pane(PaneOptions, PaneOptions),
     /// About an exercise, which may read these uploads. The last run plays no part.
     Teach(Task, Vec<Upload>),
     /// A copy of a workbook with only [these sheets](rowplay_teach::sheets_read).
@@ -165,6 +168,7 @@ pub enum Answer {
     Play(Moment),
     Plan(Vec<PlanLine>),
     Excerpt(Excerpt),
+    Pane(Pane),
     /// A `Blob` goes with it. `guarded` counts the cells that were kept from running as formulas.
     Export {
         name: String,

@@ -8,8 +8,8 @@ use std::{
 
 use rowplay_engine::{
     database::{
-        Batch, ColumnInfo, Database, Matches, Query, RowSink, ScriptPart, ScriptResult, Statement,
-        TableInfo, Write, Written,
+        Batch, ColumnInfo, Database, Matches, Query, Reference, RowSink, ScriptPart, ScriptResult,
+        Statement, TableInfo, Write, Written,
     },
     provenance::{Author, ColumnFlow, Derivation, Lineage, Reading, Source},
 };
@@ -80,7 +80,13 @@ impl Database for Store {
             return Ok(None);
         };
         let view = match object {
-            Object::Table(table) => return Ok(Some(table_info(table, self.dialect()))),
+            Object::Table(table) => {
+                let references = references(table, &catalog);
+                return Ok(Some(TableInfo {
+                    references,
+                    ..table_info(table, self.dialect())
+                }));
+            }
             Object::View(view) => view,
         };
         let info = |(field, ty): (&Field, SqlType)| ColumnInfo {
@@ -99,6 +105,9 @@ impl Database for Store {
             full_name: view.name.to_string(),
             columns: relation.schema().iter().zip(types).map(info).collect(),
             identity: None,
+            is_view: true,
+            unique: Vec::new(),
+            references: Vec::new(),
         }))
     }
 
@@ -238,13 +247,7 @@ impl Database for Store {
                     let copy = |(_, column): (_, &catalog::Column)| {
                         let sources =
                             vec![Source::Stored(table.name.to_string(), column.name.clone())];
-                        (
-                            column.name.clone(),
-                            Derivation {
-                                rule: None,
-                                sources,
-                            },
-                        )
+                        (column.name.clone(), Derivation::copy_of(sources))
                     };
                     Ok(table.live().map(copy).collect())
                 }
@@ -399,6 +402,7 @@ impl Store {
     }
 }
 
+/// Without its foreign keys, which take the other tables.
 pub fn table_info(table: &catalog::Table, dialect: SqlDialect) -> TableInfo {
     let info = table.live().map(|(at, column)| ColumnInfo {
         field: column.field(),
@@ -413,7 +417,11 @@ pub fn table_info(table: &catalog::Table, dialect: SqlDialect) -> TableInfo {
         is_checked: table.is_checked(at),
     });
     let made = table.made_key();
+    let unique = table.keys.iter().filter(|it| !it.is_primary);
     TableInfo {
+        is_view: false,
+        unique: unique.map(|it| names_at(table, &it.columns)).collect(),
+        references: Vec::new(),
         name: table.name.name.clone(),
         full_name: table.name.to_string(),
         columns: info.collect(),
@@ -450,4 +458,23 @@ pub fn name_in(catalog: &Catalog, text: &str) -> Name {
             ..name.clone()
         },
     )
+}
+
+fn references(table: &catalog::Table, catalog: &Catalog) -> Vec<Reference> {
+    let references = table.foreign_keys.iter().filter_map(|key| {
+        let parent = catalog.by_id(key.parent).ok()?;
+        Some(Reference {
+            columns: names_at(table, &key.columns),
+            table: parent.name.to_string(),
+            parent_columns: names_at(parent, &key.parent_columns),
+        })
+    });
+    references.collect()
+}
+
+fn names_at(table: &catalog::Table, columns: &[usize]) -> Vec<String> {
+    columns
+        .iter()
+        .map(|at| table.columns[*at].name.clone())
+        .collect()
 }

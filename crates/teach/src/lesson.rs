@@ -3,6 +3,7 @@
 use rowplay_model::{
     Diagnostic, Edit, OutputRef, Pipeline, Place, Setting, Step, Task,
     job::{self, Turn},
+    pane::PaneOptions,
 };
 
 use crate::{About, entries, items, ordinal, sparse, text, texts};
@@ -108,6 +109,8 @@ pub struct Focus {
     pub task: Option<String>,
     /// From 1, of the innermost loop around the step or the task.
     pub turn: Option<usize>,
+    /// A chart, say, to open on the rows.
+    pub pane: PaneOptions,
 }
 
 impl Focus {
@@ -122,6 +125,12 @@ impl Focus {
             run: ordinal(settings, "run"),
             task: name("task"),
             turn: ordinal(settings, "turn"),
+            pane: PaneOptions(
+                entries(settings, "pane")
+                    .iter()
+                    .map(|(key, value)| (key.clone(), value.as_text().unwrap_or_default().into()))
+                    .collect(),
+            ),
         }
     }
 
@@ -151,6 +160,12 @@ impl Focus {
     /// Makes the stop or the `try` at `place` look at this.
     pub fn edits(&self, place: &Place) -> Vec<Edit> {
         let number = |number: usize| Setting::Number(number.to_string());
+        let pane = self
+            .pane
+            .0
+            .iter()
+            .map(|(key, value)| (key.clone(), value.as_str().into()));
+        let pane = Vec::from_iter(pane);
         let values = [
             ("output", self.output.clone().map(Setting::Text)),
             ("table", self.table.clone().map(Setting::Text)),
@@ -160,6 +175,7 @@ impl Focus {
             ("run", self.run.map(number)),
             ("task", self.task.clone().map(Setting::Text)),
             ("turn", self.turn.map(number)),
+            ("pane", (!pane.is_empty()).then_some(Setting::Map(pane))),
         ];
         let edit = |(key, value)| match value {
             Some(value) => Edit::Set(place.join(key), value),
@@ -201,6 +217,11 @@ impl<'a> Try<'a> {
                     output: stop.output,
                     table: stop.table,
                     run: own.run.or(stop.run),
+                    pane: if own.pane.0.is_empty() && own.row.is_none() {
+                        stop.pane
+                    } else {
+                        own.pane.clone()
+                    },
                     ..own
                 }
             }

@@ -161,7 +161,10 @@ impl<const IS_FULL: bool> Worker<IS_FULL> {
                     self.last_window.replace(Some(question.clone()));
                 }
                 // A worker that takes over for one of these has yet to make the rows that it is of.
-                let waits = matches!(question, Question::Excerpt(_) | Question::Export(_));
+                let waits = matches!(
+                    question,
+                    Question::Excerpt(_) | Question::Export(_) | Question::Pane(..)
+                );
                 let worker = self.clone();
                 let mut task: Task = Box::pin(async move {
                     let finished = worker.jobs.finished.borrow().clone();
@@ -372,7 +375,7 @@ impl<const IS_FULL: bool> Worker<IS_FULL> {
                 rows,
                 columns,
             } => {
-                let window = window::cut(outcome, *job, source, rows, columns)?;
+                let window = window::cut::<IS_FULL>(outcome, *job, source, rows, columns)?;
                 (Answer::Window(window), None)
             }
             Question::Functions => {
@@ -383,11 +386,24 @@ impl<const IS_FULL: bool> Worker<IS_FULL> {
                 let row = row.as_ref().map(|(of, row)| (OutputRef::parse(of), *row));
                 (Answer::Probe(outcome.probe(&step, row)), None)
             }
+            Question::Prompt { .. } | Question::Changes(_) | Question::Pane(..) if !IS_FULL => {
+                give_way()?
+            }
+            Question::Pane(options, shown) => {
+                let pipeline = finished
+                    .pipeline
+                    .as_ref()
+                    .ok_or("the pipeline has not run")?;
+                (
+                    Answer::Pane(rowplay_panes::draw(pipeline, outcome, &options, &shown)?),
+                    None,
+                )
+            }
             Question::Prompt { database, sql } => {
                 (Answer::Prompt(outcome.prompt(&database, &sql)?), None)
             }
             Question::Cell(source, at) => {
-                let whole = cell::read(&window::listing(outcome, &source)?, at);
+                let whole = cell::read(&window::listing::<IS_FULL>(outcome, &source)?, at);
                 (Answer::Cell(whole), None)
             }
             Question::Profile(source, column) => {
@@ -395,11 +411,11 @@ impl<const IS_FULL: bool> Worker<IS_FULL> {
                 (Answer::Profile(profile), None)
             }
             Question::Find(source, search) => {
-                let finding = explain::find(&window::listing(outcome, &source)?, search);
+                let finding = explain::find(&window::listing::<IS_FULL>(outcome, &source)?, search);
                 (Answer::Find(finding), None)
             }
             Question::Changes(source) => {
-                let changes = window::listing(outcome, &source)?.changes;
+                let changes = window::listing::<IS_FULL>(outcome, &source)?.changes;
                 (
                     Answer::Changes(Change::ALL.map(|it| changes.count(it))),
                     None,

@@ -28,22 +28,26 @@ pub fn table(outcome: &Outcome, source: &RowSource) -> Result<Table, Diagnostic>
     }
 }
 
-pub fn listing(outcome: &Outcome, source: &RowSource) -> Result<Listing, Diagnostic> {
+/// Only the full worker has tables, and the code that compares them.
+pub fn listing<const IS_FULL: bool>(
+    outcome: &Outcome,
+    source: &RowSource,
+) -> Result<Listing, Diagnostic> {
     match source {
-        RowSource::Table { database, table } => outcome.listing(database, table),
+        RowSource::Table { database, table } if IS_FULL => outcome.listing(database, table),
         _ => table(outcome, source).map(Listing::from),
     }
 }
 
 /// As much of these rows and columns as the source has.
-pub fn cut(
+pub fn cut<const IS_FULL: bool>(
     outcome: &Outcome,
     job: u32,
     source: RowSource,
     rows: Range<usize>,
     columns: Range<usize>,
 ) -> Result<Window, Diagnostic> {
-    let listing = listing(outcome, &source)?;
+    let listing = listing::<IS_FULL>(outcome, &source)?;
     let within = |range: Range<usize>, len: usize| range.start.min(len)..range.end.min(len);
     let (rows, columns) = (
         within(rows, listing.rows()),

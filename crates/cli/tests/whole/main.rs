@@ -1,5 +1,6 @@
 //! Tests of the whole: the engine with its databases, and the command.
 
+mod absences;
 mod against_sqlite;
 mod caching;
 mod changes;
@@ -19,6 +20,8 @@ mod limits;
 mod mapping;
 mod marking;
 mod mistakes;
+mod near_misses;
+mod panes;
 mod playing;
 mod probes;
 mod queries;

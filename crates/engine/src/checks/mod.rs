@@ -88,11 +88,11 @@ pub fn run_of(check: &Options) -> Result<Option<usize>> {
 }
 
 pub fn subject(check: &Options) -> CheckTarget {
-    let name = SUBJECTS
-        .iter()
-        .find_map(|key| check.get(key).optional_text());
+    let key = SUBJECTS.into_iter().find(|key| check.get(key).is_set());
+    let key = key.unwrap_or_default();
     CheckTarget {
-        name: name.unwrap_or_default().into(),
+        key: key.into(),
+        name: check.get(key).text().into(),
         run: run_of(check).unwrap_or_default(),
     }
 }

@@ -4,6 +4,7 @@ use rowplay_model::{
     Edit, Pipeline, Place, References, Setting,
     form::{Columns, Control},
     names,
+    pane::PaneOptions,
 };
 
 use super::meanings::{Known, the_rename};
@@ -122,6 +123,7 @@ fn lookers(pipeline: &Pipeline, references: &References, old: &Known, new: &Know
             continue;
         };
         let named = looker.get("columns").items().chain([looker.get("column")]);
+        let named = named.chain(PaneOptions::COLUMNS.map(|key| looker.get("pane").get(key)));
         let uses = Vec::from_iter(named.map(|it| Use {
             name: it.text().into(),
             place: it.place,
@@ -130,6 +132,13 @@ fn lookers(pipeline: &Pipeline, references: &References, old: &Known, new: &Know
         }));
         edits.extend(rewrite(&looker, &uses, |it| {
             after.renamed(before, &it.name)
+        }));
+        edits.extend(looker.get("pane").entries().filter_map(|(key, option)| {
+            let new = after.renamed(before, key.strip_prefix(PaneOptions::WITH)?)?;
+            Some(Edit::RenameKey(
+                option.place,
+                [PaneOptions::WITH, &new].concat(),
+            ))
         }));
         edits.extend(header(&looker.get("expect"), |name| {
             after.renamed(before, name)

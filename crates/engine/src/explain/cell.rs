@@ -2,7 +2,7 @@
 
 use rowplay_expr::{Reads, Working};
 use rowplay_model::{
-    Diagnostic, Edit, Place, names,
+    names,
     trace::{self, CellTrace, Fate, RowRef},
 };
 use rowplay_table::Value;
@@ -22,11 +22,7 @@ impl Outcome {
         let table = &self.executed(wire.step)?.outputs()[wire.output].0;
         let Some(mut column) = table.schema().find(name) else {
             let known = table.schema().names();
-            let unknown = || {
-                Diagnostic::unknown("column", name, known, |it| {
-                    Edit::Set(Place::top(), it.into())
-                })
-            };
+            let unknown = || super::holder::unknown_column(name, known);
             return self.trace_variable(wire, row, name).ok_or_else(unknown);
         };
         let (name, value) = (

@@ -2,16 +2,19 @@
 //! (`cell`), a step row by row (`play`), its expressions on one row (`probe`), and the few source
 //! rows that show the same (`excerpt`). It also looks into rows: `find`, `profile` and `prompt`.
 //! `query` asks a database for a plan, or for what wrote a table's row, and `writers` takes a path
-//! from one flow back into another.
+//! from one flow back into another. `column_lineage` follows columns without rows, and `absence`
+//! uses both to find where a row was lost.
 //!
 //! A run keeps nothing for this but its plans, its tables and their origins. Paths follow the
 //! origins, and each step works its reasons out again when it is asked.
 
+mod absence;
 mod cell;
 pub mod column_lineage;
 mod ending;
 mod excerpt;
 mod find;
+mod holder;
 mod path;
 mod play;
 mod probe;
@@ -20,7 +23,9 @@ mod prompt;
 mod query;
 mod writers;
 
+pub use absence::{Absence, Lead};
 pub use find::find;
+pub use holder::Holder;
 pub use probe::functions;
 pub use profile::profile;
 use rowplay_model::{OutputRef, names, trace::RowRef};

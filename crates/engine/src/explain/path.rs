@@ -52,7 +52,7 @@ impl Path {
         )
     }
 
-    fn add(&mut self, wire: Wire, rows: &[u32]) {
+    pub fn add(&mut self, wire: Wire, rows: &[u32]) {
         if !rows.is_empty() {
             let all = row_set(self.at(wire).iter().chain(rows).copied());
             self.rows.insert(wire, all);
@@ -169,7 +169,7 @@ impl Outcome {
     }
 
     /// The steps of each flow in its turn, each after its inputs. Those that did not run come last.
-    fn turns(&self) -> Vec<usize> {
+    pub(super) fn turns(&self) -> Vec<usize> {
         let mut steps = Vec::from_iter(0..self.log.executed.len());
         steps.sort_by_key(|step| {
             (
@@ -336,7 +336,9 @@ impl Outcome {
         let first_only = || RowsThroughStep::to(executed, output, vec![first]);
         let mut sentence = if output == errors {
             let causes = executed.outputs()[errors].0.columns().last();
-            let cause = causes.map(|causes| causes.get(first as usize).to_string());
+            let failed = first_only().only(0).filter(|_| !executed.inputs.is_empty());
+            let near = failed.map_or(String::new(), |row| executed.plan.near_miss(executed, row));
+            let cause = causes.map(|causes| causes.get(first as usize).to_string() + &near);
             self.say(
                 step,
                 Explanation::new("failed in", Fate::Failed).because(cause),
@@ -359,6 +361,19 @@ impl Outcome {
             }
             sentence
         };
+        if let Some(row) = through
+            .only(0)
+            .filter(|_| !self.log.wiring[step].calls.is_empty())
+        {
+            // Working the row out again has its calls note what they miss.
+            through.workings();
+            let reasons = sentence
+                .reason
+                .take()
+                .into_iter()
+                .chain(executed.lookups.near_misses(row));
+            sentence.reason = reasons.reduce(|all, more| format!("{all}; {more}"));
+        }
         if sentence.fate.is_loss() && through.rows.len() > 1 {
             sentence = of_several(sentence, through.rows.len());
         }
@@ -480,7 +495,7 @@ fn found_by_calls(executed: &ExecutedStep) -> &[Vec<(u32, u32)>] {
 }
 
 /// A sentence about the first of several rows, made to speak of them all.
-fn of_several(sentence: Sentence, rows: usize) -> Sentence {
+pub fn of_several(sentence: Sentence, rows: usize) -> Sentence {
     Sentence {
         event: format!("{} {}", names::count(rows, "row"), sentence.event),
         reason: sentence.reason.map(|it| format!("for the first, {it}")),

@@ -8,7 +8,7 @@ use super::path::Path;
 use crate::{
     flow::Wire,
     job::Outcome,
-    provenance::{Author, AuthorKind, Writing},
+    provenance::{Author, AuthorKind, Lineage, Writing},
     step::{ExecutedStep, Origin, RowSet, row_set},
 };
 
@@ -56,6 +56,11 @@ impl Outcome {
                 parts.flat_map(|(wire, place, picks)| place.forward(&picks.forward(path.at(wire)))),
             );
         };
+        self.stemming_from(path, lineage)
+    }
+
+    /// The results of a query that stem from the written rows of the path.
+    pub(super) fn stemming_from(&self, path: &Path, lineage: &dyn Lineage) -> RowSet {
         let written = path
             .rows
             .iter()

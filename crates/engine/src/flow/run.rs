@@ -227,6 +227,8 @@ impl<'a> FlowRunner<'a> {
             .iter()
             .map(|(name, _)| name.clone())
             .collect();
+        let matches = result.extras.matches.clone();
+        report.remarks.extend(matches.map(|it| (String::new(), it)));
         for (output, (table, _)) in report.outputs.iter_mut().zip(&result.outputs) {
             output.rows = Some(table.len());
         }

@@ -17,6 +17,11 @@ pub trait Explain {
     /// What it did with some rows, and why. For a row that reached no output it must give a reason.
     fn explain(&self, through: &RowsThroughStep) -> Explanation;
 
+    /// What to add to the error of a row of its first input, if that just missed a match.
+    fn near_miss(&self, _: &ExecutedStep, _row: usize) -> String {
+        String::new()
+    }
+
     /// The input whose rows are only looked up, and do not go on themselves.
     fn reference(&self) -> Option<usize> {
         None

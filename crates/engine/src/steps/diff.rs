@@ -1,3 +1,4 @@
+use crate::steps::common::near_miss;
 use rowplay_ops::{
     diff::{Differences, RepeatedKey, diff},
     groups,
@@ -156,6 +157,23 @@ impl Explain for Diff {
         let value = |column| table.column(column).get(row);
         let key = describe(table, row, self.keys.iter().copied());
         let note = collation::equality_note(self.collation);
+        let near = |side: usize| {
+            let (rows, key) = (
+                &through.executed.inputs[side],
+                self.keys.iter().map(|it| value(*it)),
+            );
+            let columns = self
+                .keys
+                .iter()
+                .filter_map(|it| rows.schema().find(self.stack.shape.name(*it)));
+            near_miss::among(
+                rows,
+                &Vec::from_iter(columns),
+                key,
+                self.collation,
+                NearMiss::find,
+            )
+        };
         explanation.because(match (through.only(0), through.only(1)) {
             (Some(old), Some(_)) => {
                 let was = |column| through.executed.input().column(column).get(old);
@@ -180,12 +198,14 @@ impl Explain for Diff {
                 }
             }
             (None, _) => format!(
-                "no row of {} has {key}{note}, so it is new",
-                through.name(0)
+                "no row of {} has {key}{note}, so it is new{}",
+                through.name(0),
+                near(0)
             ),
             (_, None) => format!(
-                "no row of {} has {key}{note}, so it is deleted",
-                through.name(1)
+                "no row of {} has {key}{note}, so it is deleted{}",
+                through.name(1),
+                near(1)
             ),
         })
     }

@@ -94,6 +94,7 @@ NOVAK,25,,
         let lefts = collation.keyed(&run.inputs[0], left)?;
         let rights = collation.keyed(&run.inputs[1], right)?;
         let pairs = hash_join((&lefts, left), (&rights, right), *kind)?;
+        pairing::count_matches(&pairs, run);
         Ok(vec![pairing::rows(pairs, run.inputs, &self.picks)])
     }
 }

@@ -120,17 +120,32 @@ ID,STATUS
     }
 
     async fn run(&self, run: &mut RunContext<'_>) -> Result<Vec<Rows>> {
-        self.mapping.run(run, &|value| self.find(value), MISS)
+        let stops = !run.errors.routed;
+        let miss = |value: &Value| match stops {
+            true => MISS.to_owned() + &self.listed.near_miss(value),
+            false => MISS.into(),
+        };
+        self.mapping.run(run, &|value| self.find(value), &miss)
     }
 }
 
 impl Explain for MapValues {
     fn explain(&self, through: &RowsThroughStep) -> Explanation {
-        self.mapping
+        let mut explanation = self
+            .mapping
             .explain(through, &|value| match self.find(value) {
                 Some(entry) => format!("is entry {} of the list", entry + 1),
                 None => MISS.into(),
-            })
+            });
+        if let Some((reason, row)) = explanation.reason.as_mut().zip(through.only(0)) {
+            *reason += &self.near_miss(through.executed, row);
+        }
+        explanation
+    }
+
+    fn near_miss(&self, executed: &ExecutedStep, row: usize) -> String {
+        self.listed
+            .near_miss(&executed.input().column(self.mapping.column).get(row))
     }
 
     fn derive(&self, columns: &mut Derivations) {

@@ -128,6 +128,7 @@ NOVAK,
 
     async fn run(&self, run: &mut RunContext<'_>) -> Result<Vec<Rows>> {
         let pairs = self.merge(run.inputs)?.pairs()?;
+        pairing::count_matches(&pairs, run);
         Ok(vec![pairing::rows(pairs, run.inputs, &self.picks)])
     }
 }

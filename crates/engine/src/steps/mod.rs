@@ -186,12 +186,14 @@ mod prelude {
     pub use super::common::{fields, lowering};
     pub(crate) use crate::{
         Result,
+        near_miss::{Key, NearMiss},
         options::Options,
         provenance::Derivation,
         step::{
             CellDerivation, CheckContext, Derivations, Description, ExecutedStep, Explain,
-            Explanation, Lower, LowerContext, Origin, Playback, ProbedRow, Rows, RowsThroughStep,
-            RunContext, Samples, Shape, StartContext, Takes, Transformation, probe,
+            Explanation, Lower, LowerContext, MatchCounts, Origin, Playback, ProbedRow, Rows,
+            RowsThroughStep, RunContext, Samples, Shape, StartContext, Takes, Transformation,
+            probe,
         },
     };
 }

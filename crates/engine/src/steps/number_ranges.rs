@@ -132,7 +132,8 @@ Cy,senior
     }
 
     async fn run(&self, run: &mut RunContext<'_>) -> Result<Vec<Rows>> {
-        self.mapping.run(run, &|value| self.find(value), MISS)
+        self.mapping
+            .run(run, &|value| self.find(value), &|_| MISS.into())
     }
 }
 

@@ -1,3 +1,4 @@
+use crate::steps::common::near_miss;
 use rowplay_ops::groups::Groups;
 
 use super::{common::collation, prelude::*};
@@ -146,7 +147,11 @@ impl Explain for RemoveDuplicates {
                 } else {
                     "other"
                 };
-                return Some(format!("no {other} row has {key}"));
+                let input = through.executed.input();
+                let own = self.keys.iter().map(|it| input.column(*it).get(row));
+                let near =
+                    near_miss::among(input, &self.keys, own, self.collation, NearMiss::find_other);
+                return Some(format!("no {other} row has {key}{near}"));
             }
             let stays = match self.keep {
                 Keep::First => "the first",

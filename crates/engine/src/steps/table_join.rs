@@ -126,6 +126,7 @@ Chen,,
             }
             asked.resize(results.len(), row as u32);
         }
+        run.count_answers(&asked);
         let added = results.finish().columns().to_vec();
         Ok(vec![Rows::picked(input, asked).adding(added)])
     }

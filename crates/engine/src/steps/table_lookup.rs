@@ -11,6 +11,7 @@ use super::{
     prelude::*,
 };
 use crate::{
+    database::Database,
     provenance::{Lineage, Reading},
     sql_text::detached,
     step::{Pick, RowSet, SortKey, row_set},
@@ -32,6 +33,7 @@ struct Notes {
     /// For each row of the main output, the table's row that it found.
     found: RowIndex,
     lineage: Rc<dyn Lineage>,
+    database: Box<dyn Database>,
 }
 
 impl Transformation for TableLookup {
@@ -189,11 +191,15 @@ NOVAK,Unknown
             (rows, numbers) = (rows.take(&order), follow(&numbers, &order));
         }
         let finder = Finder::new(&self.rules, &rows)?.numbering(numbers.clone());
-        let (outputs, found) = self.stream.run(run, &finder).await?;
+        let (outputs, found) = self
+            .stream
+            .run(run, &finder, &|| database.read_table(&self.table))
+            .await?;
         run.counts.queries = input.len();
         run.extras.notes = Some(Box::new(Notes {
             found: follow(&numbers, &found),
             lineage: database.lineage(Reading::Table(self.table.clone()), Vec::new()),
+            database: database.copy()?,
         }));
         Ok(outputs)
     }
@@ -241,6 +247,14 @@ impl Explain for TableLookup {
         columns.add(Vec::from_iter(
             self.rules.returns.iter().enumerate().map(found),
         ));
+    }
+
+    fn near_miss(&self, executed: &ExecutedStep, row: usize) -> String {
+        let rows = executed
+            .notes::<Notes>()
+            .and_then(|it| it.database.read_table(&self.table).ok());
+        let key = self.stream.key(executed.input(), row);
+        rows.map_or(String::new(), |rows| self.rules.near_miss(&key, &rows))
     }
 
     fn consulted(&self, through: &RowsThroughStep) -> Option<(Rc<dyn Lineage>, RowSet)> {

@@ -195,7 +195,8 @@ impl Explain for Unpivot {
                 format!("a row for each of {names}"),
                 0,
                 self.columns.clone(),
-            ),
+            )
+            .verbatim(),
             Derivation::of(format!("the place of each of {names}"), 0, []),
         ];
         columns.set_from(self.others.len(), added);

@@ -344,9 +344,9 @@ impl<'a> Columns<'a> {
             }
             exprs.extend(args.iter().rev());
         }
-        Derivation {
-            rule: self.rule(values),
-            sources,
+        match self.rule(values) {
+            Some(rule) => Derivation::new(rule, sources),
+            None => Derivation::copy_of(sources),
         }
     }
 }

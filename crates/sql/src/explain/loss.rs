@@ -2,14 +2,15 @@
 
 use std::{collections::BTreeSet, rc::Rc};
 
+use rowplay_engine::numbered;
 use rowplay_model::{names, trace::Fate};
 use rowplay_table::Value;
 
 use super::traced::{SourceRow, Traced, brief};
 use crate::{
-    execute::Trace,
+    execute::{Frame, Trace},
     joined,
-    plan::{Expr, Limit, Node, Operator},
+    plan::{Expr, Limit, Node, Operator, literal},
 };
 
 /// Of a table that is read several times.
@@ -97,7 +98,8 @@ impl Traced {
             Operator::Join(join) => {
                 let other = trace.links().nth(1 - end.side);
                 let other = other.map_or("of the other side".into(), |(at, ..)| self.rows_of(at));
-                unmatched(&join.conditions, &row, &other)
+                let near = self.near_miss(&join.conditions, &row, &trace.sources[1 - end.side].0);
+                unmatched(&join.conditions, &row, &other) + &near.unwrap_or_default()
             }
             Operator::Limit(limit) => outside(limit, &row),
             Operator::Distinct(keys) => match row.values(keys.iter()) {
@@ -132,6 +134,23 @@ impl Traced {
                 format!("of the {rows} that it is in by then, for the first, {reason}")
             }
         }
+    }
+
+    /// `; row 1 of B has 'Pen', which differs only in letter case`.
+    fn near_miss(&self, conditions: &[Expr], row: &SourceRow, other: &Frame) -> Option<String> {
+        let near = row.near_miss(conditions, other)?;
+        let behind = self
+            .back_from(other.trace?, &[near.row as u32])
+            .into_iter()
+            .zip(&self.tables);
+        let behind = Vec::from_iter(behind.filter(|(rows, _)| !rows.is_empty()));
+        let which = match &behind[..] {
+            [(rows, table)] if rows.len() == 1 => {
+                format!("{} of {}", numbered("row", rows, 1), table.label)
+            }
+            _ => "one".into(),
+        };
+        Some(format!("; {which} {}", near.in_words(literal)))
     }
 
     /// What follows `no row`: `of DEPT where LOC = 'DALLAS'`.

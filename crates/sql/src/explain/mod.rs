@@ -17,6 +17,7 @@ use std::{cell::OnceCell, fmt};
 pub use columns::Columns;
 use rowplay_engine::row_set;
 use rowplay_engine::{
+    database::Database,
     numbered,
     provenance::{Author, CellSource, Lineage, Writing},
 };
@@ -25,7 +26,7 @@ use rowplay_model::{
     report::Report,
     trace::{Fate, PlanLine},
 };
-use rowplay_table::memory;
+use rowplay_table::{Table, memory};
 use traced::{Source, Traced};
 
 use crate::{Result, catalog::Object, compile::Relation, plan::Operator, store::Store};
@@ -154,6 +155,16 @@ impl Lineage for QueryLineage {
         row_set(tables.flat_map(|(at, table)| {
             self.forward(at, &history::rows_from(&self.store, table, wrote))
         }))
+    }
+
+    fn table(&self, name: &str) -> Option<(usize, Table)> {
+        let place = self
+            .store
+            .catalog()
+            .names()
+            .iter()
+            .position(|it| it == name)?;
+        Some((place, self.store.read_table(name).ok()?))
     }
 
     fn plan(&self) -> Result<Vec<PlanLine>> {

@@ -10,10 +10,15 @@ use crate::plan::Operator;
 impl Traced {
     /// For each table, its rows behind these results.
     pub fn back(&self, results: &[u32]) -> Vec<Vec<u32>> {
-        let mut behind = vec![Vec::new(); self.traces.len() - 1];
+        self.back_from(self.traces.len() - 1, results)
+    }
+
+    /// The same, of the rows of one trace.
+    pub fn back_from(&self, start: usize, results: &[u32]) -> Vec<Vec<u32>> {
+        let mut behind = vec![Vec::new(); start];
         behind.push(results.to_vec());
         let mut tables = vec![Vec::new(); self.tables.len()];
-        for (at, trace) in self.traces.iter().enumerate().rev() {
+        for (at, trace) in self.traces[..=start].iter().enumerate().rev() {
             let rows = row_set(mem::take(&mut behind[at]));
             for (source, origin) in trace.links().filter(|_| !rows.is_empty()) {
                 behind[source].extend(origin.back(&rows));

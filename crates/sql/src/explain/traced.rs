@@ -1,5 +1,6 @@
 //! A query that has run with traces.
 
+use rowplay_engine::near_miss::{Key, NearMiss};
 use rowplay_model::{names, trace::PlanLine};
 use rowplay_table::Value;
 
@@ -7,7 +8,7 @@ use super::outline;
 use crate::{
     Result,
     compile::Relation,
-    execute::{Executor, Frame, Trace},
+    execute::{Executor, Frame, Term, Trace},
     plan::{Expr, Id, Node, Operator, Question, literal},
     store::Store,
 };
@@ -95,6 +96,33 @@ impl SourceRow<'_> {
         self.traced.store.start_statement();
         let mut executor = Executor::new(&self.traced.store, &[]).resuming(self.reader);
         executor.value_in(expr, self.frame, self.row).ok()
+    }
+
+    /// Of the other side of a join, the row that it only just misses.
+    pub fn near_miss(&self, conditions: &[Expr], other: &Frame) -> Option<NearMiss> {
+        let is_of = |frame: &Frame, it: &Expr| !it.reads(|id| !frame.has(id));
+        let mut executor = Executor::new(&self.traced.store, &[]).resuming(self.reader);
+        let mut parts = Vec::new();
+        for condition in conditions {
+            let term = Term::of(
+                condition,
+                |it| is_of(self.frame, it),
+                |it| is_of(other, it) && !it.is_volatile(),
+            )?;
+            let sought = self
+                .value(term.sides[0])
+                .filter(|it| term.test.nulls_match || !it.is_null())?;
+            let column = executor.column(term.sides[1], other).ok()?;
+            parts.push((term.sides[1].to_string(), column, sought, term.test));
+        }
+        let keys = parts.iter().map(|(name, column, sought, test)| Key {
+            name,
+            column,
+            sought: sought.borrowed(),
+            collation: test.collation,
+            comparison: test.comparison,
+        });
+        NearMiss::find(&Vec::from_iter(keys))
     }
 
     /// With values in place of the row's columns, and of subqueries that stand for one.

@@ -3,6 +3,7 @@
 use rowplay_engine::{Outcome, Playground, RunInputs, checks, options::Options};
 use rowplay_model::{
     Diagnostic, OutputRef, Pipeline, Place, checks::CheckFailure, job::Turn, names,
+    pane::PaneOptions,
 };
 
 use super::Result;
@@ -230,11 +231,20 @@ fn weak_second_set(exercise: Exercise) -> Option<Diagnostic> {
 
 fn find(focus: &Focus, outcome: &Outcome, options: &Options) -> Result<()> {
     let at = |key| move |error: Diagnostic| error.at(&options.place.join(key));
+    let (pane, kinds) = (
+        options.get("pane"),
+        ["chart", "diagram", "lineage", "missing"],
+    );
+    if pane.setting.is_some() && !kinds.contains(&focus.pane.kind()) {
+        return Err(pane.get("show").unknown("pane", kinds));
+    }
     let rows = match (&focus.output, &focus.table) {
         (Some(output), _) => {
             let output = OutputRef::parse(output);
             // A step that has failed, or has no main output, can be selected all the same.
-            if focus.row.is_none() && output.output.is_empty() {
+            if !focus.pane.0.is_empty() {
+                // A pane needs the rows.
+            } else if focus.row.is_none() && output.output.is_empty() {
                 let step = outcome.report.step(output.step);
                 let known = outcome.report.steps.iter().map(|step| step.name.as_str());
                 let unknown = || options.get("output").unknown("step", known);
@@ -245,7 +255,11 @@ fn find(focus: &Focus, outcome: &Outcome, options: &Options) -> Result<()> {
             outcome.output(output).map_err(at("output"))?
         }
         (None, Some(table)) => outcome.table(None, table).map_err(at("table"))?,
-        (None, None) if focus.row.is_some() || focus.play => {
+        (None, None)
+            if focus.row.is_some()
+                || focus.play
+                || !matches!(focus.pane.kind(), "" | "diagram") =>
+        {
             return Err(options.error("say which output this looks at"));
         }
         (None, None) => return Ok(()),
@@ -254,6 +268,18 @@ fn find(focus: &Focus, outcome: &Outcome, options: &Options) -> Result<()> {
         let count = names::count(rows.len(), "row");
         let message = format!("there is no row {row} among {count}");
         return Err(options.get("row").error(message));
+    }
+    for option in PaneOptions::COLUMNS
+        .map(|key| pane.get(key))
+        .iter()
+        .filter(|it| it.is_set())
+    {
+        option.column(rows.schema())?;
+    }
+    for (key, option) in pane.entries() {
+        if let Some(name) = key.strip_prefix(PaneOptions::WITH) {
+            option.key_column(name, rows.schema())?;
+        }
     }
     if focus.column.is_some() {
         options.get("column").column(rows.schema())?;

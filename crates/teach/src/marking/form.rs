@@ -45,6 +45,10 @@ fn validate_focus(it: &Options, heading: Field, others: &[&str], errors: &mut Ve
     let mut fields = Vec::from(["notes", "output", "table", "column", "task"].map(text));
     fields.extend([heading, number("row"), number("run"), number("turn")]);
     fields.push(field("play", Control::Flag));
+    fields.push(field(
+        "pane",
+        Control::per_column(Columns::Offered, Control::Text),
+    ));
     it.validate(&fields, others, errors);
     errors.extend(
         ["row", "run", "turn"]

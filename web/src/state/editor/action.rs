@@ -22,6 +22,8 @@ pub enum Action {
     Storage(StorageAction),
     /// Opens a link's fragment, from the `#` on. That takes every part.
     OpenLink(String),
+    /// Goes to where the end of a link says, in the open pipeline.
+    GoTo(String),
 }
 
 /// How much of the page an action has outdated.
@@ -109,6 +111,7 @@ impl Editor {
             Action::Teach(action) => self.teach_handler().handle(action)?,
             Action::Storage(action) => self.storage.handle(action, effects)?,
             Action::OpenLink(fragment) => self.open_link(fragment)?,
+            Action::GoTo(ending) => deep_link::go_to(&ending, &mut self.view_handler()),
         }
         Ok(())
     }
@@ -129,7 +132,10 @@ impl Editor {
                     self.results.start_job();
                 }
                 Effect::SelectionChanged => view.follow_selection(),
-                Effect::StepRenamed { from, to } => self.results.rename_step(&from, &to),
+                Effect::StepRenamed { from, to } => {
+                    self.results.rename_step(&from, &to);
+                    view.rename_step(&from, &to);
+                }
                 Effect::ShowOutputTab => view.tab = Tab::Output,
                 Effect::ShowTextTab => view.tab = Tab::Text,
                 Effect::ShowDialog(dialog) => view.dialog = dialog,

@@ -2,6 +2,7 @@
 
 use rowplay_model::{
     OutputRef,
+    pane::PaneOptions,
     trace::{RowRef, Subject},
 };
 use rowplay_protocol::RowSource;
@@ -13,7 +14,7 @@ use crate::state::{
 };
 
 impl Editor {
-    /// The selected step or task, the turns and rows on show, the current row and the run, as the end of a link.
+    /// The selected step or task, the turns and rows on show, the current row, the run and the pane, as the end of a link.
     /// In a tour it is the stop, or the first one while the tour is being edited.
     pub fn deep_link(&self) -> String {
         match self.stop() {
@@ -59,6 +60,10 @@ impl Editor {
         }
         parts.extend(row.as_deref().map(|row| ("row", row)));
         parts.extend(run.as_deref().map(|run| ("run", run)));
+        let pane = self.view.pane.0.iter().filter(|_| self.rows().has_pane());
+        let pane =
+            Vec::from_iter(pane.map(|(key, value)| ([PaneOptions::IN_LINK, key].concat(), value)));
+        parts.extend(pane.iter().map(|(key, value)| (&**key, &***value)));
         encode(&parts)
     }
 }
@@ -91,11 +96,27 @@ pub(super) fn go_to(link: &str, page: &mut ViewHandler) {
     } else if let Some(input) = get("input") {
         (page.view.tab, page.view.chosen_source) = (Tab::Input, Some(RowSource::Output(input)));
     } else {
-        page.view.chosen_source = get("output").map(RowSource::Output);
+        (page.view.tab, page.view.chosen_source) =
+            (Tab::Output, get("output").map(RowSource::Output));
     }
     let number = |key| get(key)?.parse::<usize>().ok().filter(|n| *n > 0);
-    page.document.run = number("run");
-    page.handle(ViewAction::SelectRow(number("row").map(|row| row - 1)));
+    page.document.run = number("run").or(page.document.run);
+    let row = number("row").map(|row| row - 1);
+    page.handle(ViewAction::SelectRow(row));
+    if let Some((row, column)) = row.zip(get("column")) {
+        page.handle(ViewAction::Explain(true));
+        if let Some(output) = get("output") {
+            let column = Some(column).filter(|it| !it.is_empty());
+            page.handle(ViewAction::Follow(RowRef { output, row }, column));
+        }
+    }
+    let mut pane = PaneOptions::default();
+    for (key, value) in form_urlencoded::parse(ending.as_bytes()) {
+        if let Some(key) = key.strip_prefix(PaneOptions::IN_LINK) {
+            pane.set(key, &value);
+        }
+    }
+    page.handle(ViewAction::ShowPane(pane));
 }
 
 /// The end of a link that opens on this row, or on the step with this error.

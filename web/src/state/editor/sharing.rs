@@ -125,6 +125,18 @@ impl Editor {
                 row.unwrap_or_default()
             ));
         }
+        if self.rows().has_pane() && self.stop().is_none() && Exercise::of(given).is_none() {
+            let options = self
+                .view
+                .pane
+                .0
+                .iter()
+                .map(|(key, value)| format!("{key} {value}"));
+            lines.push(format!(
+                "the open pane: {}",
+                Vec::from_iter(options).join(", ")
+            ));
+        }
         lines
     }
 }

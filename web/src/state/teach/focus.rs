@@ -27,6 +27,14 @@ pub fn focus_on(rows: VisibleRows) -> Focus {
         turn: turn.map(|it| it + 1),
         ..Focus::default()
     };
+    // A stop names its rows itself.
+    let pane = rows
+        .view
+        .pane
+        .0
+        .iter()
+        .filter(|(key, _)| rows.has_pane() && key != "output" && key != "table");
+    focus.pane.0.extend(pane.cloned());
     match rows.choice_in(tab) {
         Some(choice) if tab == Tab::Database => focus.table = Some(choice.label),
         Some(choice) => {
@@ -71,6 +79,7 @@ impl TeachHandler<'_> {
             self.page.handle(ViewAction::ShowTab(Tab::Output));
         }
         self.page.handle(ViewAction::SelectRow(None));
+        self.page.view.pane.0.clear();
         self.teaching.pending_focus = Some(focus);
     }
 
@@ -83,7 +92,7 @@ impl TeachHandler<'_> {
         let (tab, name) = match (&focus.output, &focus.table) {
             (Some(output), _) => (Tab::Output, output),
             (None, Some(table)) => (Tab::Database, table),
-            (None, None) => return,
+            (None, None) => return self.page.handle(ViewAction::ShowPane(focus.pane)),
         };
         // The file may spell a name in another case, and a table with or without its database.
         let is_meant = |source: &RowSource| match source {
@@ -118,5 +127,7 @@ impl TeachHandler<'_> {
             self.page.handle(ViewAction::Explain(true));
         }
         self.page.handle(ViewAction::Play(focus.play));
+        let pane = self.page.rows().anchored(focus.pane);
+        self.page.handle(ViewAction::ShowPane(pane));
     }
 }

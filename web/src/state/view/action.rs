@@ -1,6 +1,10 @@
 //! Every way that the user looks elsewhere. None of them can fail, or changes the pipeline.
 
-use rowplay_model::{OutputRef, Place, trace::RowRef};
+use rowplay_model::{
+    OutputRef, Place,
+    pane::{Pane, PaneOptions},
+    trace::RowRef,
+};
 use rowplay_protocol::RowSource;
 
 use super::{GridAction, Project, Tab, ViewState, VisibleRows};
@@ -42,6 +46,9 @@ pub enum ViewAction {
     ShowPlan(bool),
     /// Whether the selected step or task is shown as SQL.
     ShowSql(bool),
+    /// Opens a pane that the worker lays out, changes its options, or with none closes it.
+    ShowPane(PaneOptions),
+    LightBy(Option<std::rc::Rc<Pane>>),
     /// Goes to this row, and to a column or a variable of it.
     Follow(RowRef, Option<String>),
     ShowDialog(Option<Dialog>),
@@ -67,6 +74,20 @@ impl ViewHandler<'_> {
 
     pub fn handle(&mut self, action: ViewAction) {
         let view = &mut *self.view;
+        // What is asked for next takes the pane's place.
+        let is_diagram = view.pane.kind() == "diagram";
+        match action {
+            ViewAction::Play(true)
+            | ViewAction::ShowPlan(true)
+            | ViewAction::ShowSql(true)
+            | ViewAction::Explain(true)
+            | ViewAction::Grid(GridAction::Details(true)) => view.pane.0.clear(),
+            ViewAction::SelectRow(Some(_)) | ViewAction::Grid(GridAction::Profile(_)) => {
+                view.pane.0.clear()
+            }
+            ViewAction::Choose(_) | ViewAction::ShowTab(_) if is_diagram => view.pane.0.clear(),
+            _ => {}
+        }
         match action {
             ViewAction::Select(selection) => self.select(selection),
             ViewAction::Open(task) => {
@@ -114,6 +135,8 @@ impl ViewHandler<'_> {
                 (view.shows_sql, view.row, view.grid_cursor.is_detailed) = (is_wanted, None, false);
                 (view.explaining.is_playing, view.explaining.shows_plan) = (false, false);
             }
+            ViewAction::ShowPane(options) => self.show_pane(options),
+            ViewAction::LightBy(pane) => view.lit_by = pane,
             ViewAction::Follow(at, name) => self.follow(at, name),
             ViewAction::KeepProject(project) => view.project = Some(project),
             ViewAction::ShowDialog(dialog) => view.dialog = dialog,

@@ -7,7 +7,10 @@ mod rows;
 
 use std::rc::Rc;
 
-use rowplay_model::Place;
+use rowplay_model::{
+    OutputRef, Place, names,
+    pane::{Pane, PaneOptions},
+};
 use rowplay_protocol::RowSource;
 
 pub use action::{ViewAction, ViewHandler};
@@ -31,6 +34,10 @@ pub struct ViewState {
     pub explaining: Explaining,
     /// Whether the selected step's SQL stands beside its rows.
     pub shows_sql: bool,
+    /// See [`VisibleRows::has_pane`].
+    pub pane: PaneOptions,
+    /// What that pane last showed, for the canvas to light.
+    pub lit_by: Option<Rc<Pane>>,
     pub notice: Option<Notice>,
     pub dialog: Option<Dialog>,
     /// The last that was dropped, for more of it to be opened.
@@ -60,9 +67,18 @@ pub enum Tab {
 impl ViewState {
     /// Starts afresh, for another pipeline.
     pub fn clear(&mut self) {
-        (self.row, self.grid_cursor) = Default::default();
+        (self.row, self.grid_cursor, self.pane) = Default::default();
         (self.explaining.is_playing, self.explaining.shows_plan) = (false, false);
         (self.tab, self.chosen_source, self.dialog) = (Tab::Output, None, None);
+    }
+
+    /// Keeps a pane with the rows of a step that is renamed.
+    pub fn rename_step(&mut self, from: &str, to: &str) {
+        let output = OutputRef::parse(self.pane.get("output").unwrap_or_default());
+        if names::same(output.step, from) {
+            let output = OutputRef { step: to, ..output }.to_string();
+            self.pane.set("output", &output);
+        }
     }
 
     /// Lets go of the rows of what was selected before.

@@ -143,7 +143,10 @@ impl<'a> Steps<'a> {
         let class = classes!(
             "step",
             state,
-            task.map_or(self.path.look_of(name), |_| Some("task")),
+            task.map(|_| "task"),
+            self.path
+                .look_of(&[task.map_or("", |_| StepKind::TASK), name].concat())
+                .map(String::from),
             open.as_ref().map(|_| "holder"),
             is_selected.then_some("selected")
         );

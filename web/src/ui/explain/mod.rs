@@ -1,6 +1,7 @@
 //! Explaining the current row and cell, showing a query's plan, playing a step, and sharing just a row.
 
 mod excerpt;
+mod pane;
 mod plan;
 mod player;
 mod strip;
@@ -9,6 +10,7 @@ mod working;
 use std::rc::Rc;
 
 pub use excerpt::ShareJust;
+pub use pane::{Pane, leads_from, menu, opens};
 pub use plan::Plan;
 pub use player::Player;
 use rowplay_model::{
@@ -34,18 +36,22 @@ use crate::{
     state::{GridAction, SourceChoice, Tab, ViewAction},
 };
 
-/// The way that the current row takes, for the canvas to light.
+/// The way that the current row takes, or what the open pane is about, for the canvas to light.
 #[derive(Default)]
-pub struct Path(Option<Rc<Trace>>);
+pub struct Path(Option<Rc<Trace>>, Option<Rc<rowplay_model::pane::Pane>>);
 
 impl Path {
     pub fn has_wire(&self, source: &str, step: &str) -> bool {
-        let mut wires = self.0.iter().flat_map(|trace| &trace.wires);
+        let wires = self.0.iter().flat_map(|trace| &trace.wires);
+        let mut wires = wires.chain(self.1.iter().flat_map(|pane| &pane.wires));
         wires.any(|(from, to)| names::same(from, source) && to == step)
     }
 
-    /// The class of a step that is on it.
-    pub fn look_of(&self, step: &str) -> Option<&'static str> {
+    /// The class of a step that is on it, or of a task after its prefix.
+    pub fn look_of(&self, step: &str) -> Option<&str> {
+        if let Some(pane) = &self.1 {
+            return pane.lit.iter().find(|it| it.0 == step).map(|it| &*it.1);
+        }
         let trace = self.0.as_ref()?;
         let told = trace.before.iter().chain(&trace.after);
         let mut own = told.filter(|it| it.step == step).peekable();
@@ -57,8 +63,16 @@ impl Path {
 
 #[hook]
 pub fn use_path() -> Path {
-    let is_explained = use_session().rows().explained().is_some();
-    Path(use_trace().value.filter(|_| is_explained))
+    let session = use_session();
+    let is_explained = session.rows().explained().is_some();
+    Path(
+        use_trace().value.filter(|_| is_explained),
+        session
+            .view
+            .lit_by
+            .clone()
+            .filter(|_| session.rows().has_pane()),
+    )
 }
 
 /// Asks for the current row's trace once, for the canvas and the explanation inside it.
@@ -70,9 +84,7 @@ pub fn Tracer(props: &ChildrenProps) -> Html {
         Answer::Trace(trace) => Some(trace),
         _ => None,
     });
-    html! {
-        <ContextProvider<LatestAnswer<Trace>> {context}>{ props.children.clone() }</ContextProvider<LatestAnswer<Trace>>>
-    }
+    html! { <ContextProvider<LatestAnswer<Trace>> {context}>{ props.children.clone() }</ContextProvider<LatestAnswer<Trace>>> }
 }
 
 #[hook]
@@ -114,7 +126,7 @@ pub fn Explanation(Props { choice, row }: &Props) -> Html {
             if !sentences.is_empty() {
                 <h3 class="label">{ heading }</h3>
                 <ol class="story" aria-label={heading}>
-                    for it in sentences { <li class={look(it.fate)}>{ told(&session, it) }</li> }
+                    for it in sentences { <li class={it.fate.look()}>{ told(&session, it) }</li> }
                 </ol>
             }
         }
@@ -136,7 +148,7 @@ pub fn Explanation(Props { choice, row }: &Props) -> Html {
             if let Some(trace) = trace.value {
                 if !trace.ending.text.is_empty() {
                     <div class="story ending">
-                        <p class={look(trace.ending.fate)}><b class="event">{ "In the end: " }</b>{ &trace.ending.text }</p>
+                        <p class={trace.ending.fate.look()}><b class="event">{ "In the end: " }</b>{ &trace.ending.text }</p>
                     </div>
                 } else if trace.before.is_empty() {
                     <p class="soft">{ "No table's rows are behind it." }</p>
@@ -199,15 +211,6 @@ pub fn planned_step(session: &Session) -> Option<String> {
     let output = played_output(session)?;
     let step = session.report().step(OutputRef::parse(&output).step)?;
     (step.has_plan && step.state == StepState::Done).then(|| step.name.clone())
-}
-
-fn look(fate: Fate) -> Option<&'static str> {
-    match fate {
-        Fate::Started | Fate::Passed => None,
-        Fate::Written | Fate::Applied => Some("written"),
-        _ if fate.is_loss() => Some("lost"),
-        _ => Some("ends"),
-    }
 }
 
 fn follow(session: &Session, row: RowRef, told: &Sentence) -> Callback<MouseEvent> {

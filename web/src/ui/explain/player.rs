@@ -9,7 +9,7 @@ use rowplay_protocol::{Answer, Question};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
-use super::{look, strip::Rows, told, working};
+use super::{strip::Rows, told, working};
 use crate::{
     browser,
     session::use_session,
@@ -119,7 +119,7 @@ pub fn Player(Props { output }: &Props) -> Html {
                 <p class="nothing">{ sentence(&failure.message) }</p>
             } else if let Some(moment) = moment.as_deref().filter(|_| count > 0) {
                 <ol class="story" aria-label="What happens" aria-live={if *is_running { "off" } else { "polite" }}>
-                    for it in &moment.sentences { <li class={look(it.fate)}>{ told(&session, it) }</li> }
+                    for it in &moment.sentences { <li class={it.fate.look()}>{ told(&session, it) }</li> }
                 </ol>
                 { scene(moment) }
             } else if is_current {

@@ -48,6 +48,7 @@ pub fn Details(Props { source }: &Props) -> Html {
             }
             { profile.map(facts) }
             { profile.map(chart) }
+            <button class="plain" onclick={crate::ui::explain::opens(&session, "lineage")}>{ "Lineage of this column" }</button>
         </section>
     }
 }

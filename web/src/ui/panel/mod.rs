@@ -69,6 +69,7 @@ pub fn Panel() -> Html {
                     } }
                 </div>
                 if session.view.shows_sql { <sql::Sql /> }
+                if session.rows().has_pane() { <super::explain::Pane key={session.view.pane.kind().to_owned()} /> }
             </div>
         </section>
     }

@@ -131,13 +131,14 @@ pub fn tools(session: &Session) -> Html {
                     onclick={session.does(GridAction::Details(!is_detailed))}>
                     { icon("chart-column") }
                 </button>
+                { explain::menu(session) }
             }
             { downloads(session) }
         </div>
     }
 }
 
-/// How many statements the selected step ran, and how many rows it changed.
+/// How many statements the selected step ran, and how many rows it changed or matched.
 fn database_work(editor: &Editor) -> Option<Html> {
     let report = editor.report().step(editor.selected_step()?.name())?;
     let Counts {
@@ -149,8 +150,9 @@ fn database_work(editor: &Editor) -> Option<Html> {
         .as_ref()
         .filter(|_| report.state == StepState::Done);
     let changed = changes.map(|name| format!("{} changed in {name}", names::count(changed, "row")));
-    let parts: Vec<String> = ran.into_iter().chain(changed).collect();
-    (!parts.is_empty()).then(|| parts.join(" · ").into())
+    let matches = report.matches().map(names::sentence);
+    let parts: Vec<String> = ran.into_iter().chain(changed).chain(matches).collect();
+    (!parts.is_empty()).then(|| html! { <p>{ parts.join(" · ") }</p> })
 }
 
 fn why_empty(editor: &Editor) -> &'static str {

@@ -116,6 +116,10 @@ fn describe(focus: &Focus) -> String {
         Some(subject),
         focus.row.map(|row| format!("row {row}")),
         focus.column.clone(),
+        focus
+            .pane
+            .get("show")
+            .map(|it| format!("with its {it} pane")),
         after.map(|task| format!("after {task}")),
         focus.turn.map(|turn| format!("in turn {turn}")),
         focus.run.map(|run| format!("in run {run}")),

@@ -10,7 +10,10 @@ use rowplay_teach::{Done, Task};
 use yew::prelude::*;
 
 use super::remark;
-use crate::session::use_session;
+use crate::{
+    session::{Session, use_session},
+    ui::explain::leads_from,
+};
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
@@ -58,9 +61,18 @@ pub fn ExpectedRows(props: &Props) -> Html {
     }
 }
 
-pub fn difference(of: &CheckTarget, it: &Difference) -> Html {
-    let line = |look: &'static str, label: &str, cells: Html| {
-        html! { <tr class={look}><th scope="row">{ label }</th>{ cells }</tr> }
+/// With a session, each wrong row leads to its explanation.
+pub fn difference(session: Option<&Session>, of: &CheckTarget, it: &Difference) -> Html {
+    let line = |look: &'static str, label: &str, row: &Row, column: Option<&str>, cells: Html| {
+        let onclick = session.map(|session| leads_from(session, of, &it.columns, row, column));
+        html! {
+            <tr class={look}>
+                <th scope="row">
+                    if onclick.is_some() { <button class="plain" title="Show why" {onclick}>{ label }</button> } else { { label } }
+                </th>
+                { cells }
+            </tr>
+        }
     };
     let nearly = |(expected, found, wrong): &(Row, Row, Vec<usize>)| {
         let cell = |(index, (expected, found)): (usize, (&Option<String>, &Option<String>))| {
@@ -73,24 +85,37 @@ pub fn difference(of: &CheckTarget, it: &Difference) -> Html {
             }
         };
         let cells = expected.iter().zip(found).enumerate().map(cell);
-        line("differs", "Differs", cells.collect())
+        let column = wrong.first().map_or("", |at| &it.columns[*at]);
+        line("differs", "Differs", found, Some(column), cells.collect())
     };
     let mut rows: Vec<_> = it.differing.first.iter().map(nearly).collect();
     rows.extend(
         it.missing
             .first
             .iter()
-            .map(|row| line("missing", "Missing", cells(row))),
+            .map(|row| line("missing", "Missing", row, None, cells(row))),
     );
     rows.extend(
         it.extra
             .first
             .iter()
-            .map(|row| line("extra", "Extra", cells(row))),
+            .map(|row| line("extra", "Extra", row, Some(""), cells(row))),
     );
     if let Some(first) = &it.misplaced {
-        rows.push(line("missing", "Expected", cells(&first.expected)));
-        rows.push(line("extra", "Yours", cells(&first.found)));
+        rows.push(line(
+            "missing",
+            "Expected",
+            &first.expected,
+            Some(""),
+            cells(&first.expected),
+        ));
+        rows.push(line(
+            "extra",
+            "Yours",
+            &first.found,
+            Some(""),
+            cells(&first.found),
+        ));
     }
     let name = format!("Differences in {}", subject(of));
     html! {
@@ -100,6 +125,7 @@ pub fn difference(of: &CheckTarget, it: &Difference) -> Html {
             { more(&it.differing, "differing row") }
             { more(&it.missing, "missing row") }
             { more(&it.extra, "extra row") }
+            if session.is_some() { <p class="help">{ "Press a row's first word to see why." }</p> }
             if it.differing.total > 0 {
                 <p class="help"><del>{ "Yours" }</del>{ " → " }<ins>{ "Expected" }</ins></p>
             }

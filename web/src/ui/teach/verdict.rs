@@ -28,7 +28,7 @@ pub fn view(session: &Session, verdict: &Verdict, is_stale: bool) -> Html {
         html! {
             <div role="group" aria-label={name}>
                 <p class="trial">{ mark(holds) }{ name }{ if holds { ": right" } else if is_repeat { ": the same" } else { "" } }</p>
-                if !is_repeat { for it in &trial.findings { { finding(session, it) } } }
+                if !is_repeat { for it in &trial.findings { { finding(session, it, trial.data) } } }
                 if !holds && passes(DataSet::First) {
                     <p class="help">{ "An answer has to work on other rows too. Does the task mention a case that the starting data lacks?" }</p>
                 }
@@ -60,13 +60,20 @@ pub fn mark(is_right: bool) -> Html {
     html! { <span class={classes!("outcome", look)}>{ icon(symbol) }</span> }
 }
 
-fn finding(session: &Session, finding: &CheckFailure) -> Html {
+fn finding(session: &Session, finding: &CheckFailure, data: DataSet) -> Html {
     match finding {
         CheckFailure::Failed(error) | CheckFailure::Other(error) => remark(session, error),
         CheckFailure::Rows {
             subject,
             difference,
             ..
-        } => tables::difference(subject, difference),
+        } => {
+            // The canvas has only the starting data.
+            tables::difference(
+                Some(session).filter(|_| data == DataSet::First),
+                subject,
+                difference,
+            )
+        }
     }
 }

@@ -48,7 +48,8 @@ pub fn Menu(props: &Props) -> Html {
     html! {
         <div class="menu" ref={root}>
             <button aria-haspopup="menu" aria-expanded={is_open.to_string()}
-                aria-label={props.name.clone()} onclick={move |_| open.set(true)}>
+                aria-label={props.name.clone()}
+                title={props.icon.as_ref().map(|_| props.label.clone())} onclick={move |_| open.set(true)}>
                 if let Some(name) = &props.icon { <i class="stand-in">{ icon(name) }</i> }
                 <span>{ &props.label }</span>{ icon("chevron-down") }
             </button>

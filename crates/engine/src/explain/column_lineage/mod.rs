@@ -7,7 +7,7 @@ mod walk;
 
 use std::{collections::BTreeSet, fmt, rc::Rc};
 
-use rowplay_model::Pipeline;
+use rowplay_model::{Pipeline, names};
 
 use crate::job::Outcome;
 
@@ -26,6 +26,8 @@ pub struct ColumnAt {
     pub name: String,
     /// How it is worked out here. `None` if it is only passed on, perhaps under another name.
     pub rule: Option<String>,
+    /// Whether its values are those of its sources, but perhaps for their type.
+    pub is_verbatim: bool,
     /// The columns that give it its value. Those that only choose its rows are not among them.
     pub sources: Vec<usize>,
 }
@@ -85,6 +87,13 @@ impl ColumnLineage {
         found
     }
 
+    /// All that these stem from, themselves included, and then all else that stems from them.
+    pub fn around(&self, columns: &[usize]) -> [BTreeSet<usize>; 2] {
+        let behind = BTreeSet::from_iter(columns.iter().flat_map(|it| self.behind(*it)));
+        let ahead = &BTreeSet::from_iter(columns.iter().flat_map(|it| self.ahead(*it))) - &behind;
+        [behind, ahead]
+    }
+
     /// The column, and all that stem from it.
     pub fn ahead(&self, column: usize) -> BTreeSet<usize> {
         let mut found = BTreeSet::from([column]);
@@ -94,6 +103,26 @@ impl ColumnLineage {
             }
         }
         found
+    }
+
+    /// Of these columns, those at which something happens: a rule, a new name, a table or a file.
+    pub fn events(&self, columns: &BTreeSet<usize>) -> Vec<(&ColumnAt, Option<String>)> {
+        let mut events = Vec::<(&ColumnAt, _)>::new();
+        for column in columns.iter().map(|it| &self.columns[*it]) {
+            let sources = column.sources.iter().map(|it| &self.columns[*it]);
+            let renamed = sources.filter(|it| !names::same(&it.name, &column.name));
+            let renamed = renamed
+                .map(|it| format!("the {} that arrives", it.name))
+                .next();
+            let what = column.rule.clone().or(renamed);
+            let is_repeat = events.last().is_some_and(|(it, told)| {
+                (&it.site, &it.name, told) == (&column.site, &column.name, &what)
+            });
+            if (what.is_some() || column.site.is_stored()) && !is_repeat {
+                events.push((column, what));
+            }
+        }
+        events
     }
 
     /// One for each of the targets.

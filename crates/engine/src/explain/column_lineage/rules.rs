@@ -30,14 +30,11 @@ impl Rules<'_> {
         let copies = |place: &dyn Fn(&Shape) -> Option<usize>| {
             let inputs = self.inputs.iter().enumerate();
             let sources = inputs.filter_map(|(at, it)| Some(Source::Input(at, place(it)?)));
-            Derivation {
-                rule: None,
-                sources: sources.collect(),
-            }
+            Derivation::copy_of(sources.collect())
         };
         match output.source(column) {
             ColumnSource::Input(1, source) if matches!(self.kind.inputs, Inputs::Two(..)) => {
-                Derivation::of(self.summary(), 1, [source])
+                Derivation::of(self.summary(), 1, [source]).verbatim()
             }
             ColumnSource::Input(input, source) => Derivation::copy(input, source),
             ColumnSource::SameName => copies(&|input| input.schema.find(name)),
@@ -85,7 +82,12 @@ impl Rules<'_> {
         if !keys.is_empty() {
             rule += &format!(" by {}", keys.join(", "));
         }
-        Some(Derivation::new(rule, sources))
+        // A port may only give a column another name.
+        let is_name = matches!(&named_columns(self.dialect, &rule)[..], [(span, _)] if span.len() == rule.len());
+        Some(Derivation {
+            is_verbatim: is_name,
+            ..Derivation::new(rule, sources)
+        })
     }
 
     /// For a column that has taken the place of an input's, in a step that converts.
@@ -96,7 +98,7 @@ impl Rules<'_> {
         let sources = (0..input.identities.len()).filter(is_it);
         let source = sources.min_by_key(|it| !names::same(input.name(*it), output.name(column)))?;
         let rule = format!("converted to {}", output.ty(column));
-        Some(Derivation::of(rule, 0, [source]))
+        Some(Derivation::of(rule, 0, [source]).verbatim())
     }
 
     /// From all the columns that the options name.

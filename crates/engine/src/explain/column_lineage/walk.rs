@@ -202,7 +202,11 @@ impl<'a> Walk<'a> {
             });
             outputs.push(Vec::from_iter(columns));
         }
-        self.apply(&site(None), own.flows, &context);
+        // A step that writes passes its input's columns on first, and what it writes is those.
+        if !own.flows.is_empty() {
+            context.inputs[0] = &outputs[0];
+            self.apply(&site(None), own.flows, &context);
+        }
         let name = names::callable(&report.name);
         let returned = own
             .returned
@@ -284,6 +288,7 @@ impl<'a> Walk<'a> {
         self.columns.push(ColumnAt {
             site: site.clone(),
             name: name.into(),
+            is_verbatim: rule.is_none(),
             rule,
             sources,
         });
@@ -300,7 +305,9 @@ impl<'a> Walk<'a> {
             }
         });
         let sources = sources.collect();
-        self.add(site, name, how.rule, sources)
+        let new = self.add(site, name, how.rule, sources);
+        self.columns[new].is_verbatim = how.is_verbatim;
+        new
     }
 
     /// A table's column as it is by now.

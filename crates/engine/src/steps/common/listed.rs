@@ -37,6 +37,14 @@ impl Listed {
         Ok((keys.collect::<Result<_>>()?, key(value)?))
     }
 
+    /// What to say after a value that is not listed, of an entry that it only just misses.
+    pub fn near_miss(&self, value: &Value) -> String {
+        let key = Key::equal("", &self.values, value.borrowed(), self.collation);
+        NearMiss::find(&[key]).map_or(String::new(), |it| {
+            format!("; the list {}", it.in_words(|it| it.quoted()))
+        })
+    }
+
     /// Where in the list a value is.
     pub fn find(&self, value: &Value) -> Option<usize> {
         let key = match value {

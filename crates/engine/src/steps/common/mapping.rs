@@ -98,7 +98,7 @@ impl Mapping {
         &self,
         run: &mut RunContext,
         find: &dyn Fn(&Value) -> Option<usize>,
-        miss: &str,
+        miss: &dyn Fn(&Value) -> String,
     ) -> Result<Vec<Rows>> {
         let input = run.input();
         memory::allow(memory::size(input.len(), [self.ty]))?;
@@ -109,7 +109,7 @@ impl Mapping {
                 (None, _) if value.is_null() => Ok(Value::Null),
                 (None, Unlisted::Stays) => value.convert_without_loss(self.ty),
                 (None, Unlisted::Becomes(default)) => Ok(default.borrowed()),
-                (None, Unlisted::Fails) => Err(format!("{} {miss}", value.quoted())),
+                (None, Unlisted::Fails) => Err(format!("{} {}", value.quoted(), miss(&value))),
             };
             match result {
                 Ok(value) => mapped.push(value)?,

@@ -11,6 +11,7 @@ pub mod listed;
 pub mod lowering;
 pub mod mapping;
 pub mod merging;
+pub mod near_miss;
 pub mod pairing;
 pub mod sorted_input;
 pub mod stacking;

@@ -1,5 +1,6 @@
 //! What joins share: their options, and turning pairs of row numbers into rows.
 
+use crate::steps::common::near_miss;
 use rowplay_ops::join::{JoinKind, Pairs};
 
 use super::collation;
@@ -150,9 +151,16 @@ impl Matching {
             wanted.map(|(column, value)| format!("{} {}", theirs[*column].name, value.quoted()));
         let miss = match self.kind.can_match(key()) {
             true => format!(
-                "no row of {} has {}{note}",
+                "no row of {} has {}{note}{}",
                 through.name(other),
-                names::list(wanted, "and")
+                names::list(wanted, "and"),
+                near_miss::among(
+                    &through.executed.inputs[other],
+                    keys[other],
+                    key(),
+                    self.collation,
+                    NearMiss::find
+                )
             ),
             false => format!("it has {values}, and NULL matches nothing"),
         };
@@ -178,6 +186,26 @@ pub fn declare_output(check: &mut CheckContext, order: Vec<SortKey>) -> Result<V
     let picks = both.picks(&check.option("columns"))?;
     check.output(both.picking(&picks));
     Ok(picks)
+}
+
+/// How many rows of each side found nothing, and how many of the left were multiplied.
+pub fn count_matches(pairs: &Pairs, run: &mut RunContext) {
+    let [left, right] = [
+        (0, &pairs.left, &pairs.right),
+        (1, &pairs.right, &pairs.left),
+    ]
+    .map(|(side, own, other)| {
+        let matched = own
+            .iter()
+            .zip(other)
+            .filter(|(_, it)| **it != RowIndex::ABSENT);
+        MatchCounts::count(run.inputs[side].len(), matched.map(|(row, _)| *row))
+    });
+    // That a right row serves several left ones is what most joins are for.
+    let right = right
+        .missed_in_words("right row")
+        .map(|it| format!("; {it}"));
+    run.extras.matches = Some(left.in_words("left row") + &right.unwrap_or_default());
 }
 
 /// A join's rows, with the columns that it picks.

@@ -1,5 +1,6 @@
 //! What a row did to the dimension, or why it could not, in words.
 
+use crate::steps::common::near_miss;
 use std::rc::Rc;
 
 use rowplay_ops::groups;
@@ -12,6 +13,7 @@ use super::{
     versions::{Holder, NONE},
 };
 use crate::{
+    database::Database,
     provenance::ColumnFlow,
     provenance::{Lineage, Reading},
     step::Pick,
@@ -37,7 +39,10 @@ pub fn explain(layout: &Layout, notes: &Notes, through: &RowsThroughStep) -> Exp
     };
     let (table, count) = (&layout.info.name, through.sources[0].len());
     explanation.because(match through.only(0) {
-        Some(row) => reason(layout, notes, through.executed.input(), row),
+        Some(row) => {
+            let executed = through.executed;
+            reason(layout, notes, executed.input(), row) + &executed.plan.near_miss(executed, row)
+        }
         None if writing == 0 && layout.is_lookup() => format!("each sought its version in {table}"),
         None => format!(
             "{writing} of {} changed {table}",
@@ -121,7 +126,7 @@ pub fn versions_found(
     notes: &Notes,
     through: &RowsThroughStep,
 ) -> Option<(Rc<dyn Lineage>, RowSet)> {
-    let database = notes.database.as_ref()?;
+    let database = notes.database.as_ref().filter(|_| layout.is_lookup())?;
     let outcomes = through.sources[0]
         .iter()
         .map(|row| notes.outcomes[*row as usize]);
@@ -135,6 +140,31 @@ pub fn versions_found(
     let (_, numbers) = database.read_matching(&layout.table, &keys).ok()?;
     let lineage = database.lineage(Reading::Table(layout.table.clone()), Vec::new());
     Some((lineage, numbers.as_slice().to_vec()))
+}
+
+fn has_missed(event: Event) -> bool {
+    matches!(
+        event,
+        Event::New | Event::Inferred | Event::Missed | Event::Failed(Fault::Missed)
+    )
+}
+
+pub fn matches(notes: &Notes) -> String {
+    let missed = notes.outcomes.iter().filter(|it| has_missed(it.event));
+    MatchCounts::new(notes.outcomes.len(), missed.count()).in_words("row")
+}
+
+pub fn near_miss(
+    layout: &Layout,
+    notes: &Notes,
+    database: &dyn Database,
+    input: &Table,
+    row: usize,
+) -> String {
+    match has_missed(notes.outcomes[row].event) {
+        true => near_miss::in_table(database, &layout.table, &layout.keys, input, row),
+        false => String::new(),
+    }
 }
 
 pub fn reason(layout: &Layout, notes: &Notes, input: &Table, row: usize) -> String {

@@ -24,7 +24,7 @@ pub struct Notes {
     pub surrogates: Column,
     /// [`Layout::stored_columns`], as they were read.
     pub stored: Vec<Column>,
-    /// As a lookup left it, for tracing the versions that it found.
+    /// As the step left it, for tracing the versions that it found, and those that it just missed.
     pub database: Option<Rc<dyn Database>>,
     /// See [`Plan::goes_back`].
     pub goes_back: bool,

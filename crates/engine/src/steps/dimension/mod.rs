@@ -259,7 +259,12 @@ SK,CHANGE
             match load.batch(rows.clone()) {
                 Ok(faults) => {
                     for row in faults {
-                        let cause = explain::reason(layout, &load.notes, input, row);
+                        let mut cause = explain::reason(layout, &load.notes, input, row);
+                        // It stops the run, so this is done once.
+                        if !run.errors.routed {
+                            cause +=
+                                &explain::near_miss(layout, &load.notes, &*database, input, row);
+                        }
                         run.errors.reject(row, cause)?;
                     }
                 }
@@ -277,9 +282,8 @@ SK,CHANGE
         }
         let added = load.added_columns()?;
         run.counts.changed = added_unknown + load.changed;
-        if layout.is_lookup() {
-            load.notes.database = Some(database.copy()?.into());
-        }
+        run.extras.matches = layout.is_lookup().then(|| explain::matches(&load.notes));
+        load.notes.database = Some(database.copy()?.into());
         run.extras.notes = Some(Box::new(load.notes));
         Ok(vec![run.survivors().adding(added)])
     }
@@ -295,6 +299,14 @@ impl Explain for Dimension {
 
     fn derive(&self, columns: &mut Derivations) {
         explain::derive(&self.layout, columns);
+    }
+
+    fn near_miss(&self, executed: &ExecutedStep, row: usize) -> String {
+        let notes = executed.notes::<Notes>();
+        let both = notes.and_then(|it| Some((it, it.database.as_deref()?)));
+        both.map_or(String::new(), |(notes, database)| {
+            explain::near_miss(&self.layout, notes, database, executed.input(), row)
+        })
     }
 
     fn consulted(&self, through: &RowsThroughStep) -> Option<(Rc<dyn Lineage>, RowSet)> {

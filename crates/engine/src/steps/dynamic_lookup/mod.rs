@@ -4,6 +4,7 @@ mod cache;
 mod layout;
 mod lower;
 
+use crate::steps::common::near_miss;
 use cache::{Cache, Change, Notes};
 use layout::{Layout, Pair};
 use rowplay_ops::groups;
@@ -167,6 +168,8 @@ ID,CITY,SK,NewLookupRow
         let (added, origin, notes) = cache.finish()?;
         let mut rows = run.survivors().adding(added);
         rows.origins.push(Origin::Picked(origin));
+        let inserted = notes.changes.iter().filter(|it| **it == Change::Inserted);
+        run.extras.matches = Some(MatchCounts::new(rows.len, inserted.count()).in_words("row"));
         run.extras.notes = Some(Box::new(notes));
         Ok(vec![rows])
     }
@@ -189,7 +192,7 @@ impl Explain for DynamicLookup {
                 "{name} looked up in the cache of {cache} {}",
                 columns.matching()
             );
-            let mut found = Derivation::of(rule, 1, [*column]);
+            let mut found = Derivation::of(rule, 1, [*column]).verbatim();
             let arriving = layout.pairs.iter().filter(|it| it.right == *column);
             found
                 .sources
@@ -211,8 +214,28 @@ impl DynamicLookup {
         let keys = Vec::from_iter(layout.keys().iter().map(|it| it.left));
         let key = through.values(0, &keys)? + collation::equality_note(layout.collation);
         if change == Change::Inserted {
+            let (inputs, own) = (&through.executed.inputs, through.only(0)?);
+            let key_of = || keys.iter().map(|it| inputs[0].column(*it).get(own));
+            let cached = Vec::from_iter(layout.keys().iter().map(|it| it.right));
+            let near = [(1, &cached), (0, &keys)]
+                .into_iter()
+                .find_map(|(input, columns)| {
+                    let near = near_miss::among(
+                        &inputs[input],
+                        columns,
+                        key_of(),
+                        layout.collation,
+                        NearMiss::find_other,
+                    );
+                    Some(format!(
+                        "; in {}, {}",
+                        through.name(input),
+                        near.strip_prefix("; ")?
+                    ))
+                });
+            let near = near.unwrap_or_default();
             return Some(format!(
-                "{key} is not in the cache, so it is inserted: NewLookupRow 1"
+                "{key} is not in the cache, so it is inserted: NewLookupRow 1{near}"
             ));
         }
         let stream_row = |row: usize| {

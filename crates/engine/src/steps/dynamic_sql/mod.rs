@@ -210,6 +210,7 @@ ASK,ENAME
                 .warnings
                 .push(offer_to_replace(warning, option()));
         }
+        run.count_answers(&asked);
         let results = results.finish().take(&answered.into());
         Ok(vec![
             Rows::picked(input, asked).adding(results.columns().to_vec()),
@@ -249,6 +250,7 @@ impl Explain for DynamicSql {
         let mut flows = columns.survey(columns.options.get("template").text(), &[]);
         let name = columns.inputs[0].name(self.sql_column);
         for (column, it) in flows.iter_mut().flat_map(|it| it.columns()) {
+            it.is_verbatim = false;
             let rule = it.rule.as_ref().unwrap_or(column);
             it.rule = Some(format!(
                 "{rule} of the statement in {name}, going by its template"

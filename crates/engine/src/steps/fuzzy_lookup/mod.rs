@@ -192,6 +192,9 @@ Oslo,,,
                 }
             }
         }
+        let matched = kept.iter().zip(&found).filter(|(_, it)| it.is_some());
+        let counts = MatchCounts::count(stream.len(), matched.map(|(row, _)| *row));
+        run.extras.matches = Some(counts.in_words("row"));
         let similarities = likeness::similarities(found.iter().map(|it| Some((*it)?.similarity)))?;
         let found = found
             .iter()

@@ -1,5 +1,7 @@
 //! Finding the reference row for a key.
 
+use crate::step::label;
+use rowplay_ops::matcher::Comparison;
 use std::{borrow::Cow, cmp::Ordering};
 
 use rowplay_ops::{
@@ -94,6 +96,20 @@ impl Finder {
         Finder { numbers, ..self }
     }
 
+    fn group(&self, key: &[Value]) -> Option<usize> {
+        let keyed = self
+            .rules
+            .equalities()
+            .map(|it| it.keyed(key, Collation::key));
+        let group = self.groups.find(keyed);
+        group.filter(|_| self.rules.nulls_match || !key.iter().any(Value::is_null))
+    }
+
+    pub fn misses(&self, key: &[Value]) -> bool {
+        self.group(key)
+            .is_none_or(|group| self.find_in(group, key, None).is_none())
+    }
+
     /// The row of a group that the key takes, `except` aside.
     fn find_in(&self, group: usize, key: &[Value], except: Option<u32>) -> Option<u32> {
         match &self.search {
@@ -147,9 +163,7 @@ impl Callable for Finder {
     /// `None` for a miss that is not an error.
     fn find(&self, key: &[Value]) -> Result<Option<u32>, String> {
         let rules = &self.rules;
-        let keyed = rules.equalities().map(|it| it.keyed(key, Collation::key));
-        let group = self.groups.find(keyed);
-        let group = group.filter(|_| rules.nulls_match || !key.iter().any(Value::is_null));
+        let group = self.group(key);
         let find_but = |except| self.find_in(group?, key, except);
         let found = find_but(None);
         let reference = &rules.reference;
@@ -184,6 +198,12 @@ impl Callable for Finder {
                 .get(row as usize),
             None => self.rules.defaults[0].borrowed(),
         }
+    }
+
+    fn near_miss(&self, key: &[Value]) -> Option<String> {
+        let (rules, name) = (&self.rules, label(&self.rules.reference));
+        let near = rules.near_miss(key, &self.reference);
+        (!near.is_empty()).then(|| rules.miss(key, &name, self.reference.schema()) + &near)
     }
 }
 
@@ -235,6 +255,25 @@ impl Rules {
             names::list(self.tests.iter().map(test), "and"),
             self.note()
         )
+    }
+
+    /// What to say after that, of a row that it only just misses.
+    pub fn near_miss(&self, key: &[Value], reference: &Table) -> String {
+        use Comparison::*;
+        let all = [NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual];
+        let keys = self.tests.iter().map(|test| Key {
+            name: &reference.schema()[test.column].name,
+            column: reference.column(test.column),
+            sought: key[test.argument].borrowed(),
+            collation: test.collation,
+            comparison: OPERATORS[1..]
+                .iter()
+                .position(|it| *it == test.operator)
+                .map_or(Equal, |at| all[at]),
+        });
+        let can_match = self.nulls_match || !key.iter().any(Value::is_null);
+        let found = can_match.then(|| NearMiss::find(&Vec::from_iter(keys)));
+        NearMiss::after(found.flatten(), "row")
     }
 
     fn describe(&self, key: &[Value]) -> String {

@@ -188,7 +188,7 @@ NOVAK,2,
             run.extras.callable = Some(Rc::new(finder));
             return Ok(vec![Rows::all(reference)]);
         };
-        let (mut outputs, found) = stream.run(run, &finder).await?;
+        let (mut outputs, found) = stream.run(run, &finder, &|| Ok(reference.clone())).await?;
         for (rows, origin) in outputs
             .iter_mut()
             .zip([Origin::Picked(found), Origin::NONE])
@@ -234,13 +234,20 @@ impl Explain for Lookup {
         let (reference, rules) = (columns.inputs.len() - 1, &self.rules);
         let found = |nth: usize| {
             let rule = rules.in_words(nth, &columns.inputs[reference].schema, &columns.matching());
-            Derivation::of(rule, reference, [rules.returns[nth]])
+            Derivation::of(rule, reference, [rules.returns[nth]]).verbatim()
         };
         let mut found = Vec::from_iter((0..rules.returns.len()).map(found));
         match self.stream {
             Some(_) => columns.add(found),
             None => columns.returned = found.pop(),
         }
+    }
+
+    fn near_miss(&self, executed: &ExecutedStep, row: usize) -> String {
+        let key = self.stream.as_ref().map(|it| it.key(executed.input(), row));
+        key.map_or(String::new(), |key| {
+            self.rules.near_miss(&key, &executed.inputs[1])
+        })
     }
 
     fn reference(&self) -> Option<usize> {

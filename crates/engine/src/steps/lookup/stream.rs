@@ -13,29 +13,42 @@ pub struct Stream {
 
 impl Stream {
     /// Gives the outputs, with only the stream as their origin, and what each row of the first found.
+    /// `reference` gives all its rows, of which the finder may have only some.
     pub async fn run(
         &self,
         run: &mut RunContext<'_>,
         finder: &Finder,
+        reference: &dyn Fn() -> Result<Table>,
     ) -> Result<(Vec<Rows>, RowIndex)> {
         let stream = run.input();
         let (keys, mut key) = (stream.columns_at(&self.columns), Vec::new());
         let (mut kept, mut found, mut missed) = (Vec::new(), Vec::new(), Vec::new());
+        let mut misses = 0;
         for row in 0..stream.len() {
             if row % 256 == 0 {
                 run.pace.tick(row).await?;
             }
             key.clear();
             key.extend(keys.iter().map(|column| column.scan(row)));
-            match finder.find(&key) {
+            let result = finder.find(&key);
+            let is_miss = result
+                .as_ref()
+                .map_or_else(|_| finder.misses(&key), Option::is_none);
+            misses += usize::from(is_miss);
+            match result {
                 Ok(None) if self.routes_misses => missed.push(row as u32),
                 Ok(matched) => {
                     kept.push(row as u32);
                     found.push(matched.unwrap_or(RowIndex::ABSENT));
                 }
+                // It stops the run, so this is done once.
+                Err(cause) if is_miss && !run.errors.routed => run
+                    .errors
+                    .reject(row, cause + &finder.rules.near_miss(&key, &reference()?))?,
                 Err(cause) => run.errors.reject(row, cause)?,
             }
         }
+        run.extras.matches = Some(MatchCounts::new(stream.len(), misses).in_words("row"));
         let found = RowIndex::from(found);
         let returns = finder.rules.returns.iter().zip(&finder.rules.defaults);
         let added =
@@ -59,11 +72,15 @@ impl Stream {
         miss: String,
     ) -> Explanation {
         let has_defaults = rules.defaults.iter().any(|it| !it.is_null());
-        Explanation::passed("kept by").because(match through.new_values() {
+        let near = through
+            .only(0)
+            .map(|row| through.executed.plan.near_miss(through.executed, row));
+        let reason = match through.new_values() {
             _ if self.routes_misses => miss,
             Some(values) if has_defaults => format!("{miss}, so it gets the defaults: {values}"),
             _ => format!("{miss}, so the columns that it looks up are NULL"),
-        })
+        };
+        Explanation::passed("kept by").because(reason + &near.unwrap_or_default())
     }
 }
 

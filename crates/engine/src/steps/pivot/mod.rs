@@ -195,10 +195,8 @@ South,,80
                     continue;
                 }
                 None if !self.skips_unlisted => {
-                    let cause = Diagnostic::error(format!(
-                        "{} is not among the new columns",
-                        name.quoted()
-                    ));
+                    let mut cause = format!("{} is not among the new columns", name.quoted());
+                    cause.extend((!run.errors.routed).then(|| self.new_columns.near_miss(&name)));
                     run.errors
                         .reject(row, cause)
                         .map_err(|error| self.offering_to_list(error, names))?;
@@ -250,12 +248,17 @@ impl Explain for Pivot {
         Explanation::passed("grouped by").because(reason)
     }
 
+    fn near_miss(&self, executed: &ExecutedStep, row: usize) -> String {
+        self.new_columns
+            .near_miss(&executed.input().column(self.name_column).get(row))
+    }
+
     fn derive(&self, columns: &mut Derivations) {
         let [names, values] =
             [self.name_column, self.value_column].map(|it| columns.inputs[0].name(it));
         let cell = |name: Value| {
             let rule = format!("{values} of the row with {names} {}", name.quoted());
-            Derivation::of(rule, 0, [self.value_column])
+            Derivation::of(rule, 0, [self.value_column]).verbatim()
         };
         columns.set_from(
             self.group_by.len(),

@@ -4,6 +4,7 @@ mod mapping;
 mod mode;
 mod writer;
 
+use crate::steps::common::near_miss;
 use cutting::Cutting;
 use mapping::Mapping;
 use mode::{Marks, Mode};
@@ -17,6 +18,7 @@ use super::{
     update_strategy::Mark,
 };
 use crate::{
+    database::Database,
     provenance::ColumnFlow,
     sql_text::detached,
     step::{Effect, Pick},
@@ -35,6 +37,23 @@ pub struct TableOutput {
     /// The inserted columns in which nothing but NULL would be a mistake.
     expected: Vec<Pick>,
     returns_identity: bool,
+}
+
+/// What a step that finds rows by their keys keeps, to tell of those that it just missed.
+struct Notes {
+    database: Box<dyn Database>,
+    /// The rows that failed for finding none.
+    missed: Vec<usize>,
+}
+
+impl TableOutput {
+    fn nearest(&self, executed: &ExecutedStep, row: usize) -> String {
+        let Mapping { table, keys, .. } = &self.mapping;
+        let notes = executed.notes::<Notes>();
+        notes.map_or(String::new(), |it| {
+            near_miss::in_table(&*it.database, table, keys, executed.input(), row)
+        })
+    }
 }
 
 impl Transformation for TableOutput {
@@ -238,7 +257,7 @@ Field::optional( "return_identity",
             identities,
         );
         let mark = |row: usize| self.mode.marks.of(input, row);
-        let mut batches = Batches::new(input.len());
+        let (mut batches, mut missed) = (Batches::new(input.len()), Vec::new());
         while let Some(mut rows) = batches.next_rows() {
             let first = mark(rows.start).unwrap_or(Mark::Reject);
             if let Marks::Column(_) = self.mode.marks {
@@ -251,7 +270,20 @@ Field::optional( "return_identity",
                     run.sign(1);
                     match mark(row).and_then(|mark| writer.write(row, mark)) {
                         Ok(effect) => run.extras.effects.push(effect),
-                        Err(error) => run.errors.reject(row, error)?,
+                        Err(mut error) => {
+                            // It stops the run, so this is done once.
+                            if !run.errors.routed && writer.last_miss == Some(row) {
+                                error.message += &near_miss::in_table(
+                                    &*database,
+                                    table,
+                                    &self.mapping.keys,
+                                    input,
+                                    row,
+                                );
+                            }
+                            missed.extend(writer.last_miss.take());
+                            run.errors.reject(row, error)?
+                        }
                     }
                 }
             } else {
@@ -267,6 +299,10 @@ Field::optional( "return_identity",
         }
         run.counts.changed = run.extras.effects.iter().map(|it| it.rows()).sum();
         run.counts.queries = writer.queries;
+        if !self.mode.only_inserts() {
+            let database = database.copy()?;
+            run.extras.notes = Some(Box::new(Notes { database, missed }));
+        }
         target::warn_of_found_nulls(run, &self.expected);
         Ok(vec![run.survivors().adding(writer.identities)])
     }
@@ -305,7 +341,20 @@ impl Explain for TableOutput {
             let left_out = self.mapping.left_out(is_update);
             reason.extend(left_out.map(|names| format!(", leaving out {names}")));
         }
+        if matches!(
+            (&effects[..], was_to_update),
+            ([Effect::Inserted], true) | ([Effect::Updated(0) | Effect::Deleted(0)], _)
+        ) {
+            reason += &self.nearest(through.executed, row);
+        }
         explanation.because(reason)
+    }
+
+    fn near_miss(&self, executed: &ExecutedStep, row: usize) -> String {
+        match executed.notes::<Notes>() {
+            Some(notes) if notes.missed.contains(&row) => self.nearest(executed, row),
+            _ => String::new(),
+        }
     }
 
     fn derive(&self, columns: &mut Derivations) {
@@ -316,8 +365,12 @@ impl Explain for TableOutput {
             keys,
             ..
         } = &self.mapping;
-        if let Some((schema, database)) = self.create.as_ref().zip(columns.database) {
-            _ = database.create_table(table, schema);
+        // It may be the step's own doing in another turn that the table is there.
+        if let Some(database) = columns
+            .database
+            .filter(|it| matches!(it.table(table), Ok(None)))
+        {
+            _ = database.create_table(table, &columns.inputs[0].picking(inserted).schema);
         }
         let name = columns.table_name(table);
         columns

@@ -29,6 +29,8 @@ pub struct Writer<'a> {
     has_special_nulls: bool,
     values: Vec<Value<'a>>,
     pub queries: usize,
+    /// The last row that failed because its key found none.
+    pub last_miss: Option<usize>,
     /// One for each row that was written, if they are wanted.
     pub identities: Option<Column>,
 }
@@ -58,6 +60,7 @@ impl<'a> Writer<'a> {
             statements: Default::default(),
             values: Vec::new(),
             queries: 0,
+            last_miss: None,
             identities,
         }
     }
@@ -137,6 +140,7 @@ impl<'a> Writer<'a> {
             (_, identity) = self.execute(row, Mark::Insert)?;
         }
         let Some(effect) = self.effect(mark, found as u32) else {
+            self.last_miss = Some(row);
             let key = target::key_of(self.input, &self.mapping.keys, row).join(", ");
             let table = quoted(&self.mapping.name);
             let cause = format!("no row of {table} has {key}");

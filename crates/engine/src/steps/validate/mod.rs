@@ -179,7 +179,11 @@ impl Explain for Validate {
                 let is_broken = |it: &&Rule| it.broken_by(&so_far).last() == Some(&(row as u32));
                 let rules = self.rules.iter().filter(is_broken).map(|rule| {
                     let value = through.values(0, &[rule.column]).unwrap_or_default();
-                    format!("\"{}\" (it has {value})", rule.name)
+                    format!(
+                        "\"{}\" (it has {value}{})",
+                        rule.name,
+                        rule.near_miss(&so_far, row)
+                    )
                 });
                 let conditions = self.conditions.iter().zip(through.workings());
                 let conditions = conditions

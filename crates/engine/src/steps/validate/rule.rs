@@ -97,6 +97,14 @@ impl Rule {
         Ok(Rule { name, column, test })
     }
 
+    /// What to say after a row's value, of a listed one that it only just misses.
+    pub fn near_miss(&self, table: &Table, row: usize) -> String {
+        match &self.test {
+            Test::OneOf(listed) => listed.near_miss(&table.column(self.column).get(row)),
+            _ => String::new(),
+        }
+    }
+
     /// The rows that break it, in order.
     pub fn broken_by(&self, table: &Table) -> Vec<u32> {
         let groups = matches!(self.test, Test::Unique).then(|| Groups::new(table, &[self.column]));
