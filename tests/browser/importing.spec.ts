@@ -50,6 +50,34 @@ test("made-up rows are marked, and give way to the real file", async ({
   await expect(app.step("Orders")).toContainText("made-up rows");
 });
 
+test("a script that is dropped later replaces made-up tables", async ({ app }) => {
+  const read = (name: string): Promise<string> => readFile(`${PROJECTS}/ssis/${name}`, "utf8");
+  await app.drop("Load orders.dtsx", await read("Load orders.dtsx"));
+  await expect(app.step("Load orders")).toBeVisible({ timeout: 60_000 });
+  await app.tab("Import");
+  await expect(app.panel).toContainText("or the table's .sql script");
+  await app.drop("shop.sql", await read("shop.sql"));
+  await expect(app.panel).not.toContainText("or the table's .sql script", { timeout: 60_000 });
+  await app.button("Open Load orders").click();
+  await app.step("Find product reference").click();
+  await app.tab("Output");
+  await expect(app.grid).toContainText("Desk lamp");
+  expect(await app.text()).not.toContain("Desk lamp");
+  await app.button("Undo").click();
+  expect(await app.text()).toContain("made_up = { Product");
+});
+
+test("a port's way with failures is among the step's further options", async ({ app }) => {
+  await app.dropFolder(`${PROJECTS}/ssis`);
+  await app.button("Open Load orders").click({ timeout: 60_000 });
+  await app.step("Add total").click();
+  const choice = app.form.getByRole("combobox", { name: /value that fails/i });
+  await expect(choice).toBeHidden();
+  await app.form.getByText("More options").click();
+  await choice.selectOption({ label: "Is NULL" });
+  expect(await app.text()).toContain('on_error = "null"');
+});
+
 test("a damaged project is refused, and the open pipeline stays", async ({
   app,
 }) => {

@@ -2,13 +2,16 @@
 
 use std::rc::Rc;
 
-use rowplay_model::{Diagnostic, Pipeline};
-use rowplay_protocol::convert::{Converted, Wanted};
+use rowplay_model::{Diagnostic, Edit, Pipeline, Place};
+use rowplay_protocol::{
+    Upload,
+    convert::{Converted, Wanted},
+};
 use web_sys::File;
 
 use crate::{
     browser::{self, converter::Converter, files},
-    state::{Action, Dialog, Opened, Project, StorageAction, ViewAction},
+    state::{Action, Dialog, DocumentAction, Opened, Project, StorageAction, ViewAction},
 };
 
 /// What the Open dialog offers.
@@ -24,8 +27,7 @@ pub async fn project(converter: &Converter, files: &[File]) -> Result<Option<Pro
     if !may_be {
         return Ok(None);
     }
-    let hold = |file: &File| files::hold(file.clone().into(), file.name(), browser::unique_key());
-    let files = Vec::from_iter(files.iter().map(hold));
+    let files = held(files);
     Ok(
         match converter.ask(Wanted::Sources, &files).await.transpose()? {
             Some((Converted::Sources(sources), _)) if !sources.is_empty() => {
@@ -34,6 +36,11 @@ pub async fn project(converter: &Converter, files: &[File]) -> Result<Option<Pro
             _ => None,
         },
     )
+}
+
+fn held(files: &[File]) -> Vec<Upload> {
+    let hold = |file: &File| files::hold(file.clone().into(), file.name(), browser::unique_key());
+    files.iter().map(hold).collect()
 }
 
 async fn may_be_source(file: &File) -> bool {
@@ -84,12 +91,57 @@ pub async fn pipelines(
     project: &Project,
     source: &str,
 ) -> Result<Vec<Opened>, Diagnostic> {
-    let answer = converter.ask(Wanted::Import(source.into()), &project.files);
-    let answer = answer.await.transpose().map_err(|mut problem| {
+    let all = imported(converter, Wanted::Import(source.into()), &project.files).await;
+    all.map_err(|mut problem| {
         problem.message = format!("{source} cannot be opened: {}", problem.message);
         problem
-    });
-    let Some((Converted::Imported(imported), Some(bytes))) = answer? else {
+    })
+}
+
+/// Whether these are SQL scripts, and the pipeline has made-up tables that they may make.
+pub fn are_awaited_scripts(files: &[File], pipeline: &Pipeline) -> bool {
+    let mut databases = pipeline.entries(&Place::top().join("databases")).iter();
+    !files.is_empty()
+        && files
+            .iter()
+            .all(|it| it.name().to_lowercase().ends_with(".sql"))
+        && databases.any(|(_, it)| it.get("made_up").is_some())
+}
+
+/// What puts the scripts' tables, and their rows, in the place of the pipeline's own.
+pub async fn use_scripts(
+    converter: &Converter,
+    scripts: &[File],
+    pipeline: &Pipeline,
+) -> Result<Vec<DocumentAction>, Diagnostic> {
+    let mut actions = Vec::new();
+    for changed in imported(
+        converter,
+        Wanted::Scripts(pipeline.to_string()),
+        &held(scripts),
+    )
+    .await?
+    {
+        actions.extend(
+            changed
+                .uploads
+                .into_iter()
+                .map(|it| DocumentAction::Upload(it, None)),
+        );
+        let place = Place::top().join("databases");
+        let databases = changed.pipeline.get(&place).cloned();
+        actions.extend(databases.map(|it| DocumentAction::Replace(vec![Edit::Set(place, it)])));
+    }
+    Ok(actions)
+}
+
+async fn imported(
+    converter: &Converter,
+    wanted: Wanted,
+    files: &[Upload],
+) -> Result<Vec<Opened>, Diagnostic> {
+    let answer = converter.ask(wanted, files).await.transpose()?;
+    let Some((Converted::Imported(imported), Some(bytes))) = answer else {
         return Ok(Vec::new());
     };
     let mut all = Vec::new();

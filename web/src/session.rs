@@ -280,6 +280,14 @@ impl Session {
     /// Another tool's project opens, with its data.
     async fn receive_data(&self, files: Vec<File>) -> Result<(), Diagnostic> {
         let converter = Converter::default();
+        if importing::are_awaited_scripts(&files, self.pipeline()) {
+            let actions = importing::use_scripts(&converter, &files, self.pipeline()).await?;
+            let gesture = self.current().document().next_gesture();
+            actions
+                .into_iter()
+                .for_each(|it| self.apply(it.part_of(gesture)));
+            return Ok(());
+        }
         match importing::project(&converter, &files).await? {
             Some(project) => importing::open(&converter, project)
                 .await?

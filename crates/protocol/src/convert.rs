@@ -23,6 +23,8 @@ pub enum Wanted {
     Sources,
     /// The pipelines of this one among them.
     Import(String),
+    /// This pipeline, with the tables that the uploads, which are SQL scripts, make.
+    Scripts(String),
     Export {
         pipeline: String,
         format: Format,

@@ -1,6 +1,6 @@
 //! Opening another tool's project.
 
-use rowplay_import::Project;
+use rowplay_import::{Imported, Project};
 use rowplay_model::Diagnostic;
 use rowplay_protocol::{
     Upload,
@@ -20,12 +20,9 @@ pub fn project<'a>(files: impl Iterator<Item = (&'a Upload, Blob)>) -> Result<Pr
 }
 
 /// The pipelines' files follow one another in the bytes.
-pub fn pipelines(
-    project: &Project,
-    source: &str,
-) -> Result<(Converted, Option<Vec<u8>>), Diagnostic> {
+pub fn answer(all: Vec<Imported>) -> (Converted, Option<Vec<u8>>) {
     let (mut pipelines, mut bytes) = (Vec::new(), Vec::new());
-    for imported in rowplay_import::import(project, source)? {
+    for imported in all {
         let mut files = Vec::new();
         for (name, content) in imported.files {
             files.push((name, bytes.len()..bytes.len() + content.len()));
@@ -34,5 +31,5 @@ pub fn pipelines(
         let text = imported.pipeline.to_string();
         pipelines.push(ImportedPipeline { text, files });
     }
-    Ok((Converted::Imported(pipelines), Some(bytes)))
+    (Converted::Imported(pipelines), Some(bytes))
 }

@@ -57,7 +57,13 @@ impl Converter {
                 let sources = import::project(files)?.sources().map(Into::into).collect();
                 (Converted::Sources(sources), None)
             }
-            Wanted::Import(source) => import::pipelines(&import::project(files)?, &source)?,
+            Wanted::Import(source) => {
+                import::answer(rowplay_import::import(&import::project(files)?, &source)?)
+            }
+            Wanted::Scripts(pipeline) => {
+                let (pipeline, project) = (Pipeline::parse(&pipeline)?, import::project(files)?);
+                import::answer(vec![rowplay_import::with_scripts(&pipeline, &project)?])
+            }
             Wanted::Export { pipeline, format } => {
                 self.uploads = self.uploads.renewed(files);
                 match self.export(&Pipeline::parse(&pipeline)?, format) {

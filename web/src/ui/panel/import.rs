@@ -6,7 +6,7 @@ use yew::prelude::*;
 use crate::{session::Session, state::ViewAction};
 
 /// A heading, and where it is about and what it says.
-type Line = (&'static str, Place, String);
+pub type Line = (&'static str, Place, String);
 
 pub fn lines(session: &Session) -> Vec<Line> {
     let (pipeline, mut lines) = (session.pipeline(), Vec::new());
@@ -26,10 +26,14 @@ pub fn lines(session: &Session) -> Vec<Line> {
             .map(|it| Place::step(&it.name))
             .or_else(table)
             .unwrap_or_default();
+        let or_script = match reader.step {
+            Some(_) => "",
+            None => ", or the table's .sql script,",
+        };
         lines.push((
             "Made up",
             reader,
-            format!("Drop {} on the page to use its rows.", file.name),
+            format!("Drop {}{or_script} on the page to use its rows.", file.name),
         ));
     }
     for (place, settings) in [(Place::top(), pipeline.settings())]
@@ -43,7 +47,7 @@ pub fn lines(session: &Session) -> Vec<Line> {
     lines
 }
 
-pub fn view(session: &Session) -> Html {
+pub fn view(session: &Session, lines: Vec<Line>) -> Html {
     let line = |(heading, place, words): Line| {
         let table = match &place.path[..] {
             [_, _, _, Key::Name(table)] => Some(table.as_str()),
@@ -66,5 +70,5 @@ pub fn view(session: &Session) -> Html {
             </tr>
         }
     };
-    html! { <div class="job"><table><tbody>{ for lines(session).into_iter().map(line) }</tbody></table></div> }
+    html! { <div class="job"><table><tbody>{ for lines.into_iter().map(line) }</tbody></table></div> }
 }

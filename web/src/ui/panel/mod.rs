@@ -37,8 +37,10 @@ const TABS: [(Tab, &str); 6] = [
 #[component]
 pub fn Panel() -> Html {
     let session = use_session();
-    let onkeydown = session.handler(|session, event: KeyboardEvent| {
-        let tabs = tabs(session);
+    let import_lines = import::lines(&session);
+    let imported = import_lines.len();
+    let onkeydown = session.handler(move |session, event: KeyboardEvent| {
+        let tabs = tabs(session, imported);
         let by = match event.key().as_str() {
             "ArrowRight" => 1,
             "ArrowLeft" => tabs.len() - 1,
@@ -54,7 +56,7 @@ pub fn Panel() -> Html {
         <section class="panel" aria-label="Results" onkeydown={session.handler(find_key)}>
             <div class="panel-bar">
                 <div role="tablist" aria-label="Results" {onkeydown}>
-                    for (tab, title) in tabs(&session) { { tab_button(&session, tab, title) } }
+                    for (tab, title) in tabs(&session, imported) { { tab_button(&session, tab, title, imported) } }
                 </div>
                 { rows::tools(&session) }
             </div>
@@ -64,7 +66,7 @@ pub fn Panel() -> Html {
                         Tab::Output if session.document().level().has_tasks() => job::view(&session),
                         Tab::Output | Tab::Input | Tab::Database => rows::view(&session),
                         Tab::Problems => problems::view(&session),
-                        Tab::Import => import::view(&session),
+                        Tab::Import => import::view(&session, import_lines),
                         Tab::Text => text::view(&session),
                     } }
                 </div>
@@ -75,8 +77,9 @@ pub fn Panel() -> Html {
     }
 }
 
-fn tabs(session: &Session) -> Vec<(Tab, &'static str)> {
-    let has_import = session.view.tab == Tab::Import || !import::lines(session).is_empty();
+/// `imported` is how many lines the Import tab has.
+fn tabs(session: &Session, imported: usize) -> Vec<(Tab, &'static str)> {
+    let has_import = session.view.tab == Tab::Import || imported > 0;
     TABS.into_iter()
         .filter(|(tab, _)| *tab != Tab::Import || has_import)
         .collect()
@@ -91,11 +94,11 @@ fn find_key(session: &Session, event: KeyboardEvent) {
     }
 }
 
-fn tab_button(session: &Session, tab: Tab, title: &'static str) -> Html {
+fn tab_button(session: &Session, tab: Tab, title: &'static str, imported: usize) -> Html {
     let count = match tab {
         Tab::Output | Tab::Input => session.rows().choice_in(tab).and_then(|choice| choice.rows),
         Tab::Problems => Some(session.results.problems().count()),
-        Tab::Import => Some(import::lines(session).len()),
+        Tab::Import => Some(imported),
         Tab::Database | Tab::Text => None,
     };
     let is_alarming = tab == Tab::Problems && session.results.problems().any(|p| p.is_error());

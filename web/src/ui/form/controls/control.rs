@@ -413,22 +413,16 @@ fn record(scope: &Scope, slot: &SettingSlot, fields: &[Field]) -> Html {
             _ if is_plain && index == 0 => "lead",
             _ => "",
         };
+        let is_tucked = field.is_rare && scope.get(&inner.place).is_none();
         html! {
-            <div class={classes!("part", shape)} data-place={mark(&inner.place)} title={field.help.clone()}>
+                <div class={classes!("part", shape, is_tucked.then_some("rare"))} data-place={mark(&inner.place)} title={field.help.clone()}>
                 if !is_plain { <small aria-hidden="true">{ &field.label }</small> }
                 { view(scope, &inner, &field.control) }
             </div>
         }
     };
-    let is_set = |field: &Field| {
-        scope
-            .session
-            .pipeline()
-            .get(&slot.place.join(&*field.key))
-            .is_some()
-    };
     let mut fields: Vec<_> = fields.iter().enumerate().collect();
-    fields.retain(|(_, field)| !field.is_rare || is_set(field));
+
     sort::by_key(&mut fields, |(_, field)| {
         (is_wide(field), field.control == Control::Flag)
     });
