@@ -96,6 +96,18 @@ impl Clues {
         column.ty.into_iter().for_each(|ty| clue.typed(ty));
     }
 
+    /// Has all free text be short, so that several joined still fit a column.
+    pub fn shorten(&mut self) {
+        for clue in self
+            .all
+            .iter_mut()
+            .flatten()
+            .filter(|it| it.tests.is_empty() && it.ty.is_none() && it.mask.is_none())
+        {
+            clue.length = least(clue.length, Some(10));
+        }
+    }
+
     /// Notes what fits in the columns of tables that SQL has made.
     pub fn tables(&mut self, database: &dyn Database) {
         let names = database.table_names().unwrap_or_default();

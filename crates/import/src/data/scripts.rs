@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{Project, Result, draft::Column, private, project::file_name};
 
-const MOST_BYTES: usize = 8 << 20;
+const MOST_BYTES: usize = 4 << 20;
 const MOST_SCRIPTS: usize = 200;
 
 pub struct Scripted {

@@ -115,6 +115,10 @@ impl Expected {
                 self.tables[second].first = None;
                 let kept = &mut self.tables[first];
                 kept.is_written |= other.is_written;
+                // The bare name will find it too.
+                if other.path.len() > kept.path.len() {
+                    kept.path = other.path;
+                }
                 other
                     .table
                     .columns

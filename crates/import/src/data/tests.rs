@@ -51,6 +51,10 @@ fn sql_shows_its_tables_and_their_columns() {
             "Write s, Write s, Read t; a in s, d in t",
         ),
         (
+            "SELECT 1 FROM t JOIN u USING (a) JOIN v USING (b)",
+            "Read t, Read u, Read v; a in u, a in t, b in v, b in t|u",
+        ),
+        (
             "UPDATE o SET a = ? FROM orders o",
             "Read orders; a in orders",
         ),

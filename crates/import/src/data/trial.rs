@@ -250,6 +250,9 @@ impl<'a> Trials<'a> {
             .and_then(|span| source.get(span))
             .unwrap_or_default();
         repairs.extend(self.with_column(trial, error, source));
+        if error.message.contains("too many for text") {
+            repairs.push_mut(guess.clone()).clues.shorten();
+        }
         if guess.is_varied {
             repairs.push(Guess {
                 is_varied: false,

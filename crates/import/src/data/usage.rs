@@ -184,6 +184,10 @@ impl Usage {
             is_in_from = token.is("from") || is_in_from && (token.is("on") || !token.is(ENDS_FROM));
             rest.push(token.clone());
             if !leads {
+                if let Some(names) = waiting.pop_if(|it| token.is("using") && it.inside().is_some())
+                {
+                    self.using(names.inside().unwrap_or_default(), &own);
+                }
                 continue;
             }
             // Brackets around joins change nothing here.
@@ -247,6 +251,15 @@ impl Usage {
         (own, rest)
     }
 
+    /// The columns of a `USING` are in the table that is joined, and in just one before it.
+    fn using(&mut self, names: &[Token], joined: &Scope) {
+        let (earlier, last) = joined.split_at(joined.len().saturating_sub(1));
+        for name in names.iter().filter_map(Token::name) {
+            self.column(name, last.iter());
+            self.column(name, earlier.iter());
+        }
+    }
+
     fn expression(&mut self, tokens: &[Token], own: &Scope, outer: &Scope, results: &[String]) {
         for (at, token) in tokens.iter().enumerate() {
             let (before, after) = (at.checked_sub(1).map(|it| &tokens[it]), tokens.get(at + 1));
@@ -258,17 +271,6 @@ impl Usage {
                     [Token::Text(name)] if follows("nextval") => self
                         .sequences
                         .push(name.split('.').map(String::from).collect()),
-                    _ if follows("using") => {
-                        let tables = own.iter().flat_map(|(_, it)| &it.tables);
-                        let pairs = tables.flat_map(|table| {
-                            inner
-                                .iter()
-                                .filter_map(Token::name)
-                                .map(move |it| (it, table))
-                        });
-                        self.columns
-                            .extend(pairs.map(|(name, table)| (name.into(), vec![table.clone()])));
-                    }
                     [_, rest @ ..] if follows(TAKE_A_WORD) => {
                         self.expression(rest, own, outer, results)
                     }
@@ -304,11 +306,11 @@ impl Usage {
         }
     }
 
-    fn column<'a>(&mut self, name: &String, sources: impl Iterator<Item = &'a (String, Output)>) {
+    fn column<'a>(&mut self, name: &str, sources: impl Iterator<Item = &'a (String, Output)>) {
         let mut all = Output::default();
         all.add(sources);
-        if !all.names.iter().any(|it| same(it, Some(name))) {
-            self.columns.push((name.clone(), all.tables));
+        if !all.names.iter().any(|it| same(name, Some(it))) {
+            self.columns.push((name.into(), all.tables));
         }
     }
 }

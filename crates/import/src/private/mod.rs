@@ -33,9 +33,14 @@ pub fn remove(draft: &mut Draft) -> BTreeMap<String, Vec<u8>> {
             texts::without_addresses(&cleaner.code(text))
         });
     }
-    for text in draft.notes.iter_mut().chain(&mut draft.import_notes) {
-        *text = cleaner.prose(text);
-    }
+    draft
+        .notes
+        .iter_mut()
+        .for_each(|it| *it = cleaner.prose(it));
+    draft
+        .import_notes
+        .iter_mut()
+        .for_each(|it| *it = cleaner.message(it));
     for database in &mut draft.databases {
         let scripts = [
             &mut database.before,
@@ -92,9 +97,10 @@ impl Cleaner {
     }
 
     fn node(&self, node: &mut Node) {
-        for text in node.import_notes.iter_mut().chain([&mut node.note]) {
-            *text = self.prose(text);
-        }
+        node.note = self.prose(&node.note);
+        node.import_notes
+            .iter_mut()
+            .for_each(|it| *it = self.message(it));
         let mut has_lost_login = false;
         for (key, value) in &mut node.options {
             match (&*node.kind, &**key) {
@@ -167,7 +173,7 @@ impl Cleaner {
                 .split_once(" = ")
                 .filter(|(key, _)| key.chars().all(is_in_word));
             let names_one =
-                setting.is_some_and(|(_, it)| !it.contains([' ', ';']) && is_private(it));
+                setting.is_some_and(|(_, it)| !it.contains([' ', ';']) && names::is_secret(it));
             match (
                 std::mem::replace(&mut follows_private_name, names_one),
                 setting,

@@ -97,6 +97,8 @@ fn a_source_keeps_what_it_takes_to_understand_it() {
         r#"MessageBox.Show("No rows today"); using System.Net; import java.net.URL;"#,
         "SELECT a FROM t WHERE kind = 'Retail' AND b IN ('north', 'south') FOR XML AUTO",
         "method = GET\nname = falconry",
+        "Would send mail: Done",
+        "name = email\ntype = String",
     ] {
         assert_eq!(source(text), text);
     }

@@ -116,6 +116,8 @@ pub fn private_values(text: &str) -> Vec<Range<usize>> {
         done = whole.end;
         let (name, sign) = (name.map_or("", |it| it.as_str()), &text[whole]);
         let is_switch = key.get(2).is_some() && matches!(name, "U" | "P" | "S" | "u" | "h");
+        // An address is found by its look, and what follows `mail:` is as often a subject.
+        let is_private = |name: &str| is_private(name) && !name.to_lowercase().ends_with("mail");
         if sign.contains("::") || sign.contains("==") || !is_switch && !is_private(name) {
             continue;
         }
@@ -158,7 +160,7 @@ pub fn doubtful_literals(script: &str, known: &HashSet<String>) -> Vec<Range<usi
             || format.is_match(text)
     };
     let compares = regex!(
-        r"(?ix) (?: [=!]= | <> | \[ | \b(?:case|like) | \b(?:if|where|and|or|when|on)\b[^)]*(?:=|\bin\s*\([^)]*)
+        r"(?ix) (?: [=!]= | <> | \[ | \b(?:case|like|fields\.\w+,) | \b(?:if|where|and|or|when|on)\b[^)]*(?:=|\bin\s*\([^)]*)
         | \b(?:variables|columns|item|fields|equals|contains|startswith|endswith|getvariable)\s*\( ) \s*N?$"
     );
     let is_doubtful = |(before, span): &(&str, Range<usize>)| {

@@ -78,6 +78,22 @@ fn made_up_text_fits_a_table_that_a_script_leaves_empty() {
 }
 
 #[test]
+fn made_up_texts_are_shortened_until_they_fit_together() {
+    let read = "name=a type=TableInput connection=db sql=SELECT~family_name_prefix||family_name_suffix~AS~whole~FROM~people";
+    let xml = transformation(
+        "a>b",
+        &[read, "name=b type=TableOutput connection=db table=t"],
+        "",
+    );
+    let flow = imported(&[
+        ("a.ktr", &xml),
+        ("a.sql", "CREATE TABLE t (whole VARCHAR(20))"),
+    ]);
+    assert!(flow.pipeline.to_string().contains("VARCHAR(20)"));
+    assert_eq!(stored(&flow, "t").lines().count(), 1 + 6);
+}
+
+#[test]
 fn a_script_that_comes_later_replaces_made_up_tables() {
     let queries = [
         "SELECT town FROM shops",

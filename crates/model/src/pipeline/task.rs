@@ -148,10 +148,16 @@ impl Pipeline {
     }
 
     pub fn steps_in<'a>(&'a self, task: Task<'a>) -> impl Iterator<Item = Step<'a>> {
-        self.steps().filter(move |step| {
-            self.flow_of(*step)
-                .is_some_and(|it| it.name() == task.name())
-        })
+        self.steps().filter(move |step| self.is_in(*step, task))
+    }
+
+    pub fn is_in(&self, step: Step, flow: Task) -> bool {
+        // This spares most steps a search through the tasks.
+        let named = step.settings.text_of("flow");
+        (named.is_empty() || names::same(named, flow.name()))
+            && self
+                .flow_of(step)
+                .is_some_and(|it| it.name() == flow.name())
     }
 
     /// The sub-flow that a step calls, if it is such a step and names one.
