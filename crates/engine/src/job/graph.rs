@@ -43,11 +43,7 @@ impl<'a> Job<'a> {
     /// The steps among `open_ends` may wait for an input.
     pub fn new(pipeline: &'a Pipeline, load: LoadSteps, open_ends: &[String]) -> Job<'a> {
         let node = |(index, task): (usize, Task<'a>)| {
-            let is_in = |step: Step| {
-                pipeline
-                    .flow_of(step)
-                    .is_some_and(|it| std::ptr::eq(it.settings, task.settings))
-            };
+            let is_in = |step: Step| pipeline.is_in(step, task);
             let mut flow = task.is_flow().then(|| Flow::new(pipeline, &is_in, load));
             flow.iter_mut().for_each(|flow| flow.let_wait(open_ends));
             TaskNode {

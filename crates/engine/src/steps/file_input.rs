@@ -142,7 +142,17 @@ list("names",
                 "The columns' names, by position.",
             )
             .rare(),
-            Field::optional("extra_fields", "A row with more fields", Control::choice(&[("error", "Is a row error"), ("join", "Has them in its last column"), ("drop", "Loses them")]), "More than there are names. SSIS does the second, and Informatica the third.").rare(),
+            Field::optional(
+                "extra_fields",
+                "A row with more fields",
+                Control::choice(&[
+                    ("error", "Is a row error"),
+                    ("join", "Has them in its last column"),
+                    ("drop", "Loses them"),
+                ]),
+                "More than there are names. SSIS does the second, and Informatica the third.",
+            )
+            .rare(),
 count( "header_rows", "Header rows",
                 "How many rows the names take.",
             )

@@ -157,7 +157,7 @@ impl Pipeline {
         (named.is_empty() || names::same(named, flow.name()))
             && self
                 .flow_of(step)
-                .is_some_and(|it| it.name() == flow.name())
+                .is_some_and(|it| std::ptr::eq(it.settings, flow.settings))
     }
 
     /// The sub-flow that a step calls, if it is such a step and names one.

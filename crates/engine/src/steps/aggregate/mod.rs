@@ -82,8 +82,20 @@ DEPTNO,STAFF,PAY,TOP_COMM
             Field::optional("ports", "Ports", port, "What to work out for each group."),
             fields::adjacent(
                 "A group ends where the key changes, and no rows make no group, as in PDI's Group by.", ),
-Field::optional("sorted", "Sort the groups", Control::Flag, "By their keys, with NULL last, as Informatica does. Otherwise they come as their first rows did.").rare(),
-Field::optional("float_sums", "Sum as floats", Control::Flag, "SUM adds decimals as floats and keeps 15 digits, as Informatica does without high precision.").rare(),
+            Field::optional(
+                "sorted",
+                "Sort the groups",
+                Control::Flag,
+                "By their keys, with NULL last, as Informatica does. Otherwise they come as their first rows did.",
+            )
+            .rare(),
+            Field::optional(
+                "float_sums",
+                "Sum as floats",
+                Control::Flag,
+                "SUM adds decimals as floats and keeps 15 digits, as Informatica does without high precision.",
+            )
+            .rare(),
         ]
     }
 

@@ -134,7 +134,14 @@ ID,NAME,CITY
                 "How a row finds what to update or delete; by default the primary key. NULL finds nothing.",
             )
             .on_demand(),
-            Field::optional("null_keys", "NULL finds NULL in", table_columns(), "Some of the keys, as with PDI's = ~NULL.").on_demand().rare(),
+            Field::optional(
+                "null_keys",
+                "NULL finds NULL in",
+                table_columns(),
+                "Some of the keys, as with PDI's = ~NULL.",
+            )
+            .on_demand()
+            .rare(),
 Field::optional( "on_miss",
                 "A row whose key is not there",
                 on_miss,
@@ -165,7 +172,16 @@ Field::optional( "on_miss",
                 Control::Flag,
                 "Stores the rows' own identity values; otherwise the database numbers them.",
             ),
-            Field::optional("on_null", "An inserted NULL", Control::choice(&[("null", "Stays NULL"), ("default", "Becomes the column's default")]), "The second is SSIS's without \"Keep nulls\".").rare(),
+            Field::optional(
+                "on_null",
+                "An inserted NULL",
+                Control::choice(&[
+                    ("null", "Stays NULL"),
+                    ("default", "Becomes the column's default"),
+                ]),
+                "The second is SSIS's without \"Keep nulls\".",
+            )
+            .rare(),
 Field::optional( "return_identity",
                 "Return the identity as",
                 Control::NewColumn,
