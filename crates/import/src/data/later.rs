@@ -6,9 +6,9 @@ use rowplay_table::read;
 
 use super::{
     files::{Files, TableFiles},
+    sandbox,
     scripts::{self, Definition},
     survey,
-    trial::stopwatch,
 };
 use crate::{Project, Result};
 
@@ -54,7 +54,7 @@ fn replaced(
 ) -> Option<[(&'static str, Setting); 3]> {
     let dialect = SqlDialect::set_in(settings)?;
     let (database, mut setup) = (
-        rowplay_sql::open(stopwatch(), dialect).ok()?,
+        sandbox::database(dialect).ok()?,
         settings.text_of("setup").to_owned(),
     );
     let mut own = Vec::new();

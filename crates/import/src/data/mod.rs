@@ -4,6 +4,7 @@ mod clues;
 mod files;
 mod guess;
 mod later;
+mod sandbox;
 mod schema;
 mod scripts;
 mod survey;
@@ -36,7 +37,7 @@ pub fn supply(
     }
     let mut scripts = Vec::new();
     for expected in &databases {
-        let open = || rowplay_sql::open(trial::stopwatch(), expected.dialect);
+        let open = || sandbox::database(expected.dialect);
         let tables = expected
             .tables
             .iter()

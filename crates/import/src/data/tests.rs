@@ -4,7 +4,7 @@ use rowplay_engine::{FormatExtension, Playground, RunInputs, block_on};
 use rowplay_model::{Dialect, Pipeline, Setting, SqlDialect, report::Report};
 use rowplay_table::{Clock, Type};
 
-use super::{supply, trial::stopwatch, usage::Usage};
+use super::{sandbox::stopwatch, supply, usage::Usage};
 use crate::{
     Project,
     draft::{Column, Draft},

@@ -1,24 +1,22 @@
 //! Runs the pipeline on a guess, and mends the guess where the run goes wrong.
 
 use std::{
-    cell::Cell,
     collections::{BTreeMap, HashSet},
     rc::Rc,
 };
 
-use rowplay_engine::{
-    FormatExtension, Outcome, Playground, RunInputs, block_on, database::Stopwatch,
-};
+use rowplay_engine::{FormatExtension, Outcome, Playground, RunInputs, block_on};
 use rowplay_model::{
     Diagnostic, OutputRef, Pipeline, Setting,
     job::TaskState,
     names, pattern,
     report::{ColumnReport, StepState},
 };
-use rowplay_table::{Clock, Type};
+use rowplay_table::Type;
 
 use super::{
     guess::Guess,
+    sandbox::{clock, stopwatch},
     survey::{self, database_of, filled},
     tokens::{Token, tokens},
     usage::Usage,
@@ -32,13 +30,6 @@ use crate::{
 const MOST_RUNS: usize = 40;
 /// So many generated rows show as much as a million do.
 const FEW_ROWS: i64 = 100;
-
-/// It ticks whenever it is read, so that the engine's limits end a run without end, and the same
-/// project always gives the same pipeline.
-pub fn stopwatch() -> Stopwatch {
-    let ticks = Cell::new(0.0);
-    Rc::new(move || ticks.replace(ticks.get() + 1.0))
-}
 
 pub struct Trials<'a> {
     pub draft: &'a Draft,
@@ -152,10 +143,10 @@ impl<'a> Trials<'a> {
         shorten(&mut draft, &self.files);
         let (pipeline, mut files) = (draft.pipeline()?, self.files.clone());
         files.extend(made.into_iter().map(|(name, bytes)| (name, Rc::new(bytes))));
-        let now = jiff::civil::date(2024, 6, 3).at(9, 0, 0, 0);
+
         let inputs = RunInputs {
             files: &files,
-            clock: Clock::new(now, now),
+            clock: clock(),
             run: None,
             variables: &[],
         };

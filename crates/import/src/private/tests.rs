@@ -77,6 +77,7 @@ fn a_secret_that_is_a_plain_word_does_not_stay_in_a_source() {
         "SELECT * FROM OPENROWSET('MSDASQL', 'walrus';'walrus';'walrus', 'SELECT 1')",
         "sqlcmd -S walrus -U walrus -P walrus",
         "curl --password walrus",
+        r#"return "walrus";"#,
         "name = X-Auth-Token\nvalue = walrus",
         "Send to ftp.walrus.com",
         "// Ask FALCON first",
@@ -98,6 +99,7 @@ fn a_source_keeps_what_it_takes_to_understand_it() {
         "SELECT a FROM t WHERE kind = 'Retail' AND b IN ('north', 'south') FOR XML AUTO",
         "method = GET\nname = falconry",
         "Would send mail: Done",
+        r#"Out.Server = name; // See the "Help" region"#,
         "name = email\ntype = String",
     ] {
         assert_eq!(source(text), text);

@@ -125,9 +125,14 @@ pub fn private_values(text: &str) -> Vec<Range<usize>> {
             continue;
         };
         // In code, such a value is worked out, and only its literals can be private.
+        let is_worked_out = |value: &str| {
+            value.contains(['(', '['])
+                || value.starts_with("new ")
+                || text[..done - sign.len()].ends_with('.')
+        };
         let is_code = found
             .get(3)
-            .is_some_and(|it| sign.ends_with(" = ") && it.as_str().contains(['(', '[']));
+            .is_some_and(|it| sign.ends_with(" = ") && is_worked_out(it.as_str()));
         // So is one that is added to the text which ends here.
         let is_added = text[done..]
             .trim_start_matches(['"', '\''])
@@ -161,7 +166,7 @@ pub fn doubtful_literals(script: &str, known: &HashSet<String>) -> Vec<Range<usi
     };
     let compares = regex!(
         r"(?ix) (?: [=!]= | <> | \[ | \b(?:case|like|fields\.\w+,) | \b(?:if|where|and|or|when|on)\b[^)]*(?:=|\bin\s*\([^)]*)
-        | \b(?:variables|columns|item|fields|equals|contains|startswith|endswith|getvariable)\s*\( ) \s*N?$"
+        | \b(?:\w*variables|\w*reader|columns|item|fields|equals|contains|startswith|endswith|getvariable)\s*\( ) \s*N?$"
     );
     let is_doubtful = |(before, span): &(&str, Range<usize>)| {
         let (text, target) = (&script[span.clone()], assigned(before));
@@ -170,7 +175,9 @@ pub fn doubtful_literals(script: &str, known: &HashSet<String>) -> Vec<Range<usi
             true if target.is_some() => !text.is_empty() && !text.ends_with('='),
             _ if is_harmless(text) => false,
             true => true,
-            false => !compares.is_match(before) && !target.is_some_and(is_known),
+            false => {
+                is_passed(before) && !compares.is_match(before) && !target.is_some_and(is_known)
+            }
         }
     };
     literals(script)
@@ -178,6 +185,12 @@ pub fn doubtful_literals(script: &str, known: &HashSet<String>) -> Vec<Range<usi
         .filter(is_doubtful)
         .map(|it| it.1)
         .collect()
+}
+
+/// Whether a literal that follows this is a value in code, and not a word that a comment quotes.
+fn is_passed(before: &str) -> bool {
+    let before = before.trim_end_matches(['@', 'N']).trim_end();
+    !before.ends_with(is_in_word) || before.to_lowercase().ends_with("return")
 }
 
 /// What stands between quotes on one line, each with the end of the statement before it. Those in

@@ -68,6 +68,16 @@ fn a_scripts_rows_stay_out_of_the_pipeline_and_as_they_were() {
 }
 
 #[test]
+fn a_script_that_reads_the_clock_gets_a_fixed_time() {
+    let flow = reading(
+        "MSSQL",
+        &["SELECT * FROM t"],
+        "CREATE TABLE t (made DATETIME); INSERT INTO t VALUES (GETDATE())",
+    );
+    assert_eq!(stored(&flow, "t"), "made\n2024-06-03 09:00:00\n");
+}
+
+#[test]
 fn made_up_text_fits_a_table_that_a_script_leaves_empty() {
     let flow = reading(
         "MSSQL",
