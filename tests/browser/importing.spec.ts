@@ -50,14 +50,19 @@ test("made-up rows are marked, and give way to the real file", async ({
   await expect(app.step("Orders")).toContainText("made-up rows");
 });
 
-test("a script that is dropped later replaces made-up tables", async ({ app }) => {
-  const read = (name: string): Promise<string> => readFile(`${PROJECTS}/ssis/${name}`, "utf8");
+test("a script that is dropped later replaces made-up tables", async ({
+  app,
+}) => {
+  const read = (name: string): Promise<string> =>
+    readFile(`${PROJECTS}/ssis/${name}`, "utf8");
   await app.drop("Load orders.dtsx", await read("Load orders.dtsx"));
   await expect(app.step("Load orders")).toBeVisible({ timeout: 60_000 });
   await app.tab("Import");
   await expect(app.panel).toContainText("or the table's .sql script");
   await app.drop("shop.sql", await read("shop.sql"));
-  await expect(app.panel).not.toContainText("or the table's .sql script", { timeout: 60_000 });
+  await expect(app.panel).not.toContainText("or the table's .sql script", {
+    timeout: 60_000,
+  });
   await app.button("Open Load orders").click();
   await app.step("Find product reference").click();
   await app.tab("Output");
@@ -67,7 +72,9 @@ test("a script that is dropped later replaces made-up tables", async ({ app }) =
   expect(await app.text()).toContain("made_up = { Product");
 });
 
-test("a port's way with failures is among the step's further options", async ({ app }) => {
+test("a port's way with failures is among the step's further options", async ({
+  app,
+}) => {
   await app.dropFolder(`${PROJECTS}/ssis`);
   await app.button("Open Load orders").click({ timeout: 60_000 });
   await app.step("Add total").click();
