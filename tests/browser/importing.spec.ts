@@ -6,6 +6,9 @@ const PROJECTS = fileURLToPath(
   new URL("../../crates/import/tests/projects", import.meta.url),
 );
 
+const read = (name: string): Promise<string> =>
+  readFile(`${PROJECTS}/ssis/${name}`, "utf8");
+
 for (const [tool, choice, flow, step] of [
   ["ssis", "", "Load orders", "Sales"],
   ["powercenter", "", "s_load_orders", "SALES"],
@@ -32,8 +35,6 @@ for (const [tool, choice, flow, step] of [
 test("made-up rows are marked, and give way to the real file", async ({
   app,
 }) => {
-  const read = (name: string): Promise<string> =>
-    readFile(`${PROJECTS}/ssis/${name}`, "utf8");
   await app.drop("Load orders.dtsx", await read("Load orders.dtsx"));
   await expect(app.step("Load orders")).toBeVisible({ timeout: 60_000 });
   await app.tab("Import");
@@ -53,8 +54,6 @@ test("made-up rows are marked, and give way to the real file", async ({
 test("a script that is dropped later replaces made-up tables", async ({
   app,
 }) => {
-  const read = (name: string): Promise<string> =>
-    readFile(`${PROJECTS}/ssis/${name}`, "utf8");
   await app.drop("Load orders.dtsx", await read("Load orders.dtsx"));
   await expect(app.step("Load orders")).toBeVisible({ timeout: 60_000 });
   await app.tab("Import");
