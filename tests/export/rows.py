@@ -53,7 +53,10 @@ def compare_rows(
         candidates = enumerate(left[:1] if is_ordered else left)
         found = (at for at, row in candidates if all(map(is_same, wanted, expected["types"], row)))
         if (at := next(found, None)) is None:
-            raise Difference(f"{what} lacks row {number}, {wanted}; it has {tuple(left[0])}")
+            cells = zip(columns, wanted, expected["types"], left[0])
+            name, text, _, own = next(it for it in cells if not is_same(*it[1:]))
+            row = f"row {number} of {what}"
+            raise Difference(f"{name} is {own!r} in {row}, not {text!r} as in {wanted}")
         del left[at]
 
 

@@ -100,6 +100,7 @@ impl Aggregates {
         for call in rounds.flat_map(|round| &mut round.folds) {
             if call.callee.name == "SUM" && matches!(call.ty, Type::Decimal(_)) {
                 call.fold = Box::new(functions::sum_of_floats);
+                call.callee.fixed.push(("as", Value::text("floats")));
             }
         }
     }

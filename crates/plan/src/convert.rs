@@ -57,8 +57,15 @@ impl Expr {
         match self.value() {
             Some(value) => Expr::text(&value.quoted()),
             None if self.ty.is_text() => self.through(Function::Quoted),
-            None => self.printed().or_else(Expr::text("NULL")),
+            None => Expr::by_macro("shown", [("x", self)], |[value]| {
+                value.printed().or_else(Expr::text("NULL"))
+            }),
         }
+    }
+
+    /// Of a float.
+    pub fn is_infinite(self) -> Expr {
+        self.through(Function::Abs).above(Expr::float(f64::MAX))
     }
 
     /// See [`Node::TryCast`].
@@ -145,7 +152,7 @@ impl Expr {
     /// A decimal from its well-formed digits. One with more than so many places stops the run.
     pub fn with_places(self, places: u8) -> Fallible {
         let ty = |places| decimal_type(Decimal::MAX_DIGITS, places);
-        let cause = format!("a number has more than the {places} places that are kept");
+        let cause = format!("this export cannot take a number with more than {places} places");
         let fine = self.clone().try_cast(ty(places.clamp(22, 36) + 2));
         let has_more = !self.clone().try_cast(ty(places)).equals(fine);
         Fallible::from(self.cast(ty(places))).stopping(has_more, &cause)
@@ -225,16 +232,29 @@ impl Expr {
     fn read_number(&self, ty: Type, places: u8) -> Fallible {
         let digits = self.clone().through(Function::NumberIn);
         if ty == Type::Float {
-            return Fallible::tried(self, digits.try_cast(ty), self.is_not("a number"));
+            let read = Expr::by_macro("read_float", [("text", self.clone())], |[text]| {
+                let float = text.through(Function::NumberIn).try_cast(ty);
+                float.clone().only_if(!float.is_infinite())
+            });
+            return Fallible::tried(self, read, self.is_not("a number"));
         }
         let causes = [" is not a number".into(), format!(" is too large for {ty}")];
         let [no_number, too_large] = causes.map(|it: String| Expr::text(&it));
         let cause = digits.clone().null_test().choose(no_number, too_large);
         let message = Expr::concatenate([self.clone().quoted(), cause]);
-        self.read_digits(digits, ty, places, message)
+        if ty != Type::Integer {
+            return self.read_digits(digits, ty, places, message);
+        }
+        let read = Expr::by_macro("read_integer", [("text", self.clone())], |[text]| {
+            let whole = decimal_type(Decimal::MAX_DIGITS, 0);
+            text.through(Function::NumberIn)
+                .try_cast(whole)
+                .try_cast(ty)
+        });
+        Fallible::tried(self, read, message)
     }
 
-    /// An exact number from its digits, which are NULL or well formed.
+    /// A decimal from its digits, which are NULL or well formed.
     fn read_digits(&self, digits: Expr, ty: Type, places: u8, message: Expr) -> Fallible {
         let read = |places| {
             digits
@@ -242,7 +262,6 @@ impl Expr {
                 .try_cast(decimal_type(Decimal::MAX_DIGITS, places))
         };
         match ty {
-            Type::Integer => Fallible::tried(self, read(0).try_cast(ty), message),
             Type::Decimal(Some(_)) => Fallible::tried(self, digits.try_cast(ty), message),
             _ => {
                 let mut read = Fallible::tried(self, read(places), message);
@@ -257,7 +276,14 @@ impl Expr {
         let (ty, (whole, places)) = (Type::Decimal(Some((precision, scale))), self.digits());
         match whole + u8::from(places > scale) <= precision - scale {
             true => self.cast(ty).into(),
-            false => Fallible::tried(&self, self.clone().try_cast(ty), self.too_large(ty)),
+            false => {
+                let size = self.clone().round(scale.into()).through(Function::Abs);
+                let is_large = match precision - scale {
+                    Decimal::MAX_DIGITS => Expr::boolean(false),
+                    whole => !size.below(Expr::power_of_ten(whole.into())),
+                };
+                Fallible::from(self.clone().try_cast(ty)).failing(is_large, self.too_large(ty))
+            }
         }
     }
 }

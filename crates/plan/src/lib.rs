@@ -32,7 +32,7 @@ pub use reads::Reads;
 pub use rowplay_ops::matcher::Comparison;
 pub use rules::*;
 pub use script::*;
-pub use sheet::Sheet;
+pub use sheet::{Recurrence, Sheet};
 pub use text::literal_pattern;
 pub use time::Written;
 pub use write::{Counters, Writer};

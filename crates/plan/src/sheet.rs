@@ -2,12 +2,25 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::{Alias, Expr, Fallible, Fault, Node, Relation, Select, Source};
+use rowplay_table::Type;
+
+use crate::{
+    Alias, Expr, Fallible, Fault, JoinKind, Node, Query, Relation, Repetition, Select, Source,
+};
 
 /// What a sheet's expressions call its rows, whichever stage they come to be read in.
 const OWN: &str = "";
 /// How many parts an expression may have and still be repeated.
 const SHORT: usize = 12;
+
+/// A value that each row makes of the one before.
+pub struct Recurrence {
+    pub name: String,
+    /// The [argument](Node::Argument) that stands for the one before.
+    pub previous: Expr,
+    pub start: Expr,
+    pub next: Expr,
+}
 
 /// Rows, and named values of them. A value becomes a column only once a query reads it, in the
 /// first stage that has all that it needs.
@@ -39,7 +52,6 @@ impl Sheet {
         }
     }
 
-    /// One of those that it started with.
     pub fn column(&self, column: usize) -> Expr {
         self.rows.aliased(OWN).column(column)
     }
@@ -50,7 +62,7 @@ impl Sheet {
     }
 
     pub fn position(&self) -> Expr {
-        self.rows.aliased(OWN).position()
+        Expr::new(Node::Position(OWN.into()), [], Type::Integer)
     }
 
     /// The value as a column, unless it is one or a literal. A window must be named before another
@@ -103,7 +115,8 @@ impl Sheet {
     /// Adds the stages that these expressions need.
     pub fn work_out<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) {
         let mut needed = HashSet::new();
-        exprs.into_iter().for_each(|it| needed.extend(names_in(it)));
+        let exprs = Vec::from_iter(exprs);
+        exprs.iter().for_each(|it| needed.extend(names_in(it)));
         for (name, value) in self.waiting.iter().rev() {
             if needed.contains(name) {
                 needed.extend(names_in(value));
@@ -118,12 +131,27 @@ impl Sheet {
             stage_of.insert(name.clone(), stage);
             stages[stage].push((name, value));
         }
+        let later = stages.iter().skip(1).flatten().map(|it| &it.1);
+        let is_in_order =
+            |it: &Expr| it.has(|node| matches!(node, Node::Position(_) | Node::Window(_)));
+        let reads_order = later.chain(exprs).any(is_in_order);
         for columns in stages {
             let (name, mut select) = (format!("with_{}", columns[0].0), self.all());
             let bind = |(name, value)| (name, self.bound(value));
             select.columns.extend(columns.into_iter().map(bind));
-            self.go_on(Select::all(&Source::stage(&name, select)));
+            self.add_stage(&name, select, reads_order);
         }
+    }
+
+    /// Where a later stage reads the order of the rows, they are numbered once for all.
+    fn add_stage(&mut self, name: &str, mut select: Select, reads_order: bool) {
+        let own = self.rows.position();
+        let mut position = select.columns.iter().position(|it| it.1 == own);
+        if reads_order && position.is_none() {
+            position = Some(select.columns.len());
+            select.columns.push((self.free_name("row_order"), own));
+        }
+        self.go_on(Select::all(&Source::numbered_stage(name, select, position)));
     }
 
     fn all(&self) -> Select {
@@ -133,14 +161,15 @@ impl Sheet {
     /// The rows with what has been worked out, for expressions that are [bound](Sheet::bound).
     pub fn rows(&mut self) -> Source {
         if !self.filter.is_always_true() {
-            self.go_on(Select::all(&Source::stage("sound", self.all())));
+            self.add_stage("sound", self.all(), false);
         }
         self.rows.clone()
     }
 
     /// An expression that has been worked out, as one of [`Sheet::rows`].
     pub fn bound(&self, expr: Expr) -> Expr {
-        realiased(expr, OWN, &self.rows.alias)
+        let position = |it: &Expr| (*it == self.position()).then(|| self.rows.position());
+        realiased(expr.replacing(&position), OWN, &self.rows.alias)
     }
 
     pub fn bound_faults(&self, faults: Vec<Fault>) -> Vec<Fault> {
@@ -192,12 +221,72 @@ impl Sheet {
             Expr::new(Node::Column(OWN.into(), name), [], ty)
         };
         let mut result = Fallible::from(add(name, found.value));
+        let stage = format!("with_{}", names_in(&result.value).concat());
         if !found.faults.is_empty() {
             let error = add(&format!("{name}_error"), Fault::message(found.faults));
             result = result.failing(error.is_present(), error);
         }
-        self.go_on(Select::all(&Source::stage(&format!("with_{name}"), select)));
+        self.add_stage(&stage, select, true);
         Ok(result)
+    }
+
+    /// Their values on each row, by a recursive query that takes one row in each round.
+    pub fn recurring(&mut self, recurrences: &[Recurrence]) -> Vec<Expr> {
+        self.work_out(recurrences.iter().map(|it| &it.next));
+        let (turn, rows) = (self.free_name("turn"), self.rows());
+        let number = Expr::row_number(Vec::new(), vec![rows.position().into()]);
+        let numbered = Select::all(&rows).adding(&turn, number);
+        self.rows = Source::numbered_stage("numbered", numbered, Some(rows.schema.len()));
+        let (rows, names) = (
+            self.rows.clone(),
+            Vec::from_iter(recurrences.iter().map(|it| self.free_name(&it.name))),
+        );
+        let exactly = |value: Expr, ty| Expr::new(Node::Cast, [value], ty);
+        let round = |number, values: Vec<Expr>| {
+            let values = names.iter().cloned().zip(values);
+            Select::default().giving(
+                [(turn.clone(), exactly(number, Type::Integer))]
+                    .into_iter()
+                    .chain(values),
+            )
+        };
+        let starts = recurrences
+            .iter()
+            .map(|it| exactly(it.start.clone(), it.previous.ty));
+        let first = Query::from(round(Expr::integer(0), starts.collect()));
+        let before = Source::new(Relation::Previous, "before", first.schema());
+        let previous = |part: &Expr| {
+            Some(before.column(1 + recurrences.iter().position(|it| it.previous == *part)?))
+        };
+        let next = |it: &Recurrence| {
+            exactly(
+                self.bound(it.next.clone()).replacing(&previous),
+                it.previous.ty,
+            )
+        };
+        let mut later = round(rows.position(), recurrences.iter().map(next).collect());
+        later.from = Some(before.clone());
+        let later = later.joined(
+            JoinKind::Inner,
+            &rows,
+            rows.position().equals(before.column(0) + Expr::integer(1)),
+        );
+        let carried = Source::repeating(
+            "carried",
+            Query::Union(vec![first, later.into()]),
+            Some(Repetition::All),
+        );
+        let mut select = Select::all(&rows).joined(
+            JoinKind::Lookup,
+            &carried,
+            rows.position().equals(carried.column(0)),
+        );
+        select.columns.extend(carried.columns().skip(1));
+        self.add_stage(&format!("with_{}", names[0]), select, false);
+        self.of_many_rows.extend(names);
+        (rows.schema.len()..self.rows.schema.len())
+            .map(|at| self.column(at))
+            .collect()
     }
 
     /// A query that has no source yet, and that reads the sheet.
@@ -233,7 +322,6 @@ fn realiased(expr: Expr, old: &str, new: &str) -> Expr {
     expr.replacing(&|part| {
         let node = match &part.node {
             Node::Column(alias, name) if **alias == *old => Node::Column(new.clone(), name.clone()),
-            Node::Position(alias) if **alias == *old => Node::Position(new.clone()),
             _ => return None,
         };
         Some(Expr::new(node, [], part.ty))

@@ -9,6 +9,7 @@ mod cases;
 #[path = "../common/mod.rs"]
 mod common;
 mod expected;
+mod expressions;
 mod statements;
 
 use std::{env, fs, path::Path, process::Command};
@@ -35,16 +36,22 @@ fn dbt_gives_the_same_rows() {
     agree(Target::Dbt, "dbt", cases::all(), 0);
 }
 
-/// On the engine that `ROWPLAY_ENGINE` names, or else on DuckDB.
 #[test]
 fn statements_give_the_same_rows() {
-    let is_spark = env::var("ROWPLAY_ENGINE").is_ok_and(|it| it == "spark");
-    let target = if is_spark {
-        Target::Spark
-    } else {
-        Target::DuckDb
-    };
-    agree(target, "statements", statements::all(), 60);
+    agree(chosen_engine(), "statements", statements::all(), 60);
+}
+
+#[test]
+fn expressions_give_the_same_values() {
+    agree(chosen_engine(), "expressions", expressions::cases(), 100);
+}
+
+/// The one that `ROWPLAY_ENGINE` names, or else DuckDB.
+fn chosen_engine() -> Target {
+    match env::var("ROWPLAY_ENGINE").as_deref() {
+        Ok("spark") => Target::Spark,
+        _ => Target::DuckDb,
+    }
 }
 
 /// At least this percentage of the cases must export, and none may give other rows.

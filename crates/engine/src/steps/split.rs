@@ -206,7 +206,12 @@ impl Lower for Split {
     fn lower(&self, lower: &mut LowerContext) -> Result<()> {
         let (mut rows, mut tests) = (expressions::start(lower), Vec::new());
         for condition in &self.conditions {
+            let earlier = rows.faults.len();
             let test = condition.lower(&mut rows)?;
+            let has_counted = tests.iter().any(|it| rows.sheet.reads_other_rows(it));
+            if has_counted && lower.sets_aside(&rows.faults[earlier..]) {
+                return Err("a row can fail after an earlier condition has counted it".into());
+            }
             if !self.to_all {
                 rows.pass_over(test.clone());
             }

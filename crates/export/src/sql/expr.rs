@@ -5,6 +5,7 @@ use rowplay_table::{Type, Value};
 
 use super::{
     Named, Printer,
+    numbers::beside,
     words::{WIDTH, bracketed, indented, listed},
 };
 use crate::Result;
@@ -70,9 +71,11 @@ impl Printer {
             Node::Compare(_) | Node::Same | Node::Like | Node::In | Node::IsNull => {
                 self.test(expr, false)
             }
+            Node::And if is_between(expr) => self.between(args, ""),
             Node::And => self.logical("AND", args, Binding::And),
             Node::Or => self.logical("OR", args, Binding::Or),
             Node::Not => match args[0].node {
+                Node::And if is_between(&args[0]) => self.between(&args[0].args, "NOT "),
                 Node::Compare(_) | Node::Same | Node::Like | Node::In | Node::IsNull => {
                     self.test(&args[0], true)
                 }
@@ -89,7 +92,10 @@ impl Printer {
                     Arithmetic::Subtract => ("-", Binding::Sum, Binding::Product),
                     Arithmetic::Multiply => ("*", Binding::Product, Binding::Sign),
                 };
-                let (a, b) = (self.operand(&left, own)?, self.operand(&args[1], right)?);
+                let (a, b) = (
+                    self.operand(&beside(&left, &args[1]), own)?,
+                    self.operand(&beside(&args[1], &left), right)?,
+                );
                 Ok((format!("{a} {sign} {b}"), own))
             }
             Node::Negate => {
@@ -101,6 +107,9 @@ impl Printer {
             Node::Call(function) => self.call(*function, expr),
             Node::Macro(definition) => self.call_macro(definition, args),
             Node::Argument(name) => atom(name.clone()),
+            Node::Aggregate(_) | Node::Window(_) if let Some(mean) = self.exact_mean(expr) => {
+                self.code(&mean)
+            }
             Node::Aggregate(aggregate) => atom(self.aggregate(aggregate, args)?),
             Node::Window(window) => atom(self.window(window, args)?),
             Node::Subquery(question, query) => {
@@ -145,7 +154,9 @@ impl Printer {
         match (&test.node, &test.args[1..]) {
             (Node::Like, [pattern, escape @ ..]) => words.push(self.pattern(pattern, escape)?),
             (Node::In, list) => words.push(bracketed(&listed(&self.exprs(list)?))),
-            (_, [right]) => words.push(self.operand(right, Binding::Concatenation)?),
+            (_, [right]) => {
+                words.push(self.operand(&beside(right, &test.args[0]), Binding::Concatenation)?)
+            }
             _ => {}
         }
         Ok((words.join(" "), Binding::Comparison))
@@ -162,6 +173,13 @@ impl Printer {
                 .dialect
                 .pick(code.clone(), format!(r"replace({code}, '\\', '\\\\')")),
         })
+    }
+
+    fn between(&mut self, tests: &[Expr], not: &str) -> Result<Code> {
+        let parts = [&tests[0].args[0], &tests[0].args[1], &tests[1].args[1]];
+        let [value, least, most] = parts.map(|it| self.operand(it, Binding::Concatenation));
+        let code = format!("{} {not}BETWEEN {} AND {}", value?, least?, most?);
+        Ok((code, Binding::Comparison))
     }
 
     fn truth_test(&mut self, test: &Expr, is_negated: bool) -> Result<Code> {
@@ -186,8 +204,12 @@ impl Printer {
         for arm in args.chunks(2) {
             match arm {
                 [condition, result] => {
-                    let condition = self.expr(condition)?.replace('\n', "\n    ");
-                    arms.push(format!("WHEN {condition} THEN {}", self.expr(result)?));
+                    let (condition, result) = (self.expr(condition)?, self.expr(result)?);
+                    let arm = format!("WHEN {condition} THEN {result}");
+                    arms.push(match arm.contains('\n') || arm.len() > WIDTH - 12 {
+                        true => format!("WHEN {condition}\nTHEN {result}").replace('\n', "\n    "),
+                        false => arm,
+                    });
                 }
                 _ if arm[0].value().is_some_and(Value::is_null) => {}
                 _ => arms.push(format!("ELSE {}", self.expr(&arm[0])?)),
@@ -199,4 +221,14 @@ impl Printer {
             false => line,
         })
     }
+}
+
+fn is_between(both: &Expr) -> bool {
+    let tests = [Comparison::GreaterOrEqual, Comparison::LessOrEqual].map(Node::Compare);
+    both.args.iter().map(|it| &it.node).eq(&tests)
+        && both.args[0].args[0] == both.args[1].args[0]
+        && both
+            .args
+            .iter()
+            .all(|it| it.args[1].integer_value().is_some())
 }

@@ -87,6 +87,28 @@ impl Printer {
         Cow::Owned(Expr::new(Node::Cast, [left.clone()], ty))
     }
 
+    /// Spark's own mean of decimals has only four more places than they do.
+    pub(super) fn exact_mean(&self, mean: &Expr) -> Option<Expr> {
+        let with = |aggregator, ty| {
+            let mut other = Expr { ty, ..mean.clone() };
+            let aggregate = match &mut other.node {
+                Node::Aggregate(aggregate) => &mut **aggregate,
+                Node::Window(window) => match &mut window.function {
+                    WindowFunction::Aggregate(aggregate) => aggregate,
+                    _ => return None,
+                },
+                _ => return None,
+            };
+            let own = std::mem::replace(&mut aggregate.aggregator, aggregator);
+            (own == Aggregator::Average).then_some(other)
+        };
+        let is_needed =
+            |it: &&Expr| self.dialect == Dialect::Spark && matches!(it.ty, Type::Decimal(_));
+        let places = mean.args.first().filter(is_needed)?.digits().1;
+        let sum = with(Aggregator::Sum, decimal_type(Decimal::MAX_DIGITS, places))?;
+        Some(sum.divide(with(Aggregator::Count, Type::Integer)?.unless_zero()))
+    }
+
     pub(super) fn ask_for_places(&mut self) {
         if self.dialect == Dialect::Spark {
             SPARK_SETTINGS.iter().for_each(|it| self.helpers.insert(it));
@@ -125,6 +147,16 @@ impl Printer {
         }
         args
     }
+}
+
+/// A whole literal needs no point beside a decimal or a float that is no literal.
+pub(super) fn beside<'e>(number: &'e Expr, other: &Expr) -> Cow<'e, Expr> {
+    let is_alike = other.value().is_none() && other.ty.without_size() == number.ty.without_size();
+    let whole = number
+        .value()
+        .filter(|_| is_alike)
+        .and_then(|_| before_widening(number));
+    whole.map_or(Cow::Borrowed(number), Cow::Owned)
 }
 
 /// Which of its arguments an expression may give.

@@ -5,10 +5,10 @@ use std::{
     rc::Rc,
 };
 
-use rowplay_plan::{Alias, Expr, Node, Query, Repetition, Select, SortKey, Source, Stage};
+use rowplay_plan::{Alias, Expr, Node, Query, Repetition, Select, SortKey, Source, Stage, Window};
 
 use super::{
-    Dialect, Printer,
+    Dialect, Printer, window,
     words::{bracketed, clause, indented, listed},
 };
 use crate::{Result, order};
@@ -31,12 +31,16 @@ pub struct Scope {
     pub sources: Vec<Source>,
     /// The names of results, in small letters, that would be taken for columns of the same name.
     shadowed: HashSet<String>,
+    /// Those that are given under `WINDOW`, each with its name.
+    pub windows: Vec<(String, Window)>,
 }
 
 impl Scope {
     pub fn of(sources: Vec<Source>) -> Scope {
-        let shadowed = HashSet::new();
-        Scope { sources, shadowed }
+        Scope {
+            sources,
+            ..Scope::default()
+        }
     }
 }
 
@@ -110,6 +114,12 @@ impl Printer {
             }
         };
         let name = self.name_stage(stage);
+        if self.dialect == Dialect::Spark {
+            self.helpers
+                .insert("SET spark.sql.cteRecursionLevelLimit = -1");
+            self.helpers
+                .insert("SET spark.sql.cteRecursionRowLimit = -1");
+        }
         self.stages().is_recursive = true;
         self.stages().recursions.push(name.clone());
         let body = self.body(&stage.query, false, union)?;
@@ -149,8 +159,10 @@ impl Printer {
         let keys = order::sort_keys(select, is_ordered);
         let numbered = order::numbered(select, &keys);
         let sources = self.sources(select, &numbered)?;
-        self.scopes
-            .push(Scope::of(select.sources().cloned().collect()));
+        self.scopes.push(Scope {
+            windows: window::worth_naming(select),
+            ..Scope::of(select.sources().cloned().collect())
+        });
         let is_distinct = is_distinct(select, &keys);
         let verb = if is_distinct {
             "SELECT DISTINCT"
@@ -174,6 +186,7 @@ impl Printer {
         if let Some(having) = &select.having {
             lines.push(clause("HAVING", &self.expr(having)?));
         }
+        lines.extend(self.window_clause()?);
         let (keys, clauses) = (keys.into_iter().filter(|it| varies(&it.expr)), lines.len());
         let keys = keys.map(|key| self.result_key(select, &key));
         let keys = keys.collect::<Result<Vec<_>>>()?;

@@ -1,13 +1,13 @@
 //! Aggregates, windows and sort keys.
 
 use rowplay_plan::{
-    Aggregate, Aggregator, Expr, Frame, Function, Node, SortKey, Window, WindowFunction,
+    Aggregate, Aggregator, Expr, Frame, Function, Node, Select, SortKey, Window, WindowFunction,
 };
 use rowplay_table::Type;
 
 use super::{
     Dialect, Printer,
-    words::{WIDTH, bracketed},
+    words::{WIDTH, bracketed, clause, listed},
 };
 use crate::Result;
 
@@ -58,6 +58,10 @@ impl Printer {
             (Dialect::Spark, Aggregator::First | Aggregator::Last) => {
                 self.value_at_end(aggregate, &values)?
             }
+            (Dialect::Spark, Aggregator::Sum) => format!(
+                "aggregate(array_sort(collect_list(struct({order}, {values} AS _term))), \
+                 double(NULL), (_sum, _it) -> coalesce(_sum + _it._term, _sum, _it._term))"
+            ),
             (Dialect::Spark, _) => {
                 format!("{name}({distinct}{values}) WITHIN GROUP (ORDER BY {order})")
             }
@@ -122,6 +126,27 @@ impl Printer {
     }
 
     fn over(&mut self, call: String, window: &Window) -> Result<String> {
+        let mut named = self.scopes.last().into_iter().flat_map(|it| &it.windows);
+        match named.find(|(_, own)| has_same_rows(own, window)) {
+            Some((name, _)) => Ok(format!("{call} OVER {name}")),
+            None => Ok(format!("{call} OVER {}", self.rows_of(window, call.len())?)),
+        }
+    }
+
+    pub(super) fn window_clause(&mut self) -> Result<Option<String>> {
+        let mut definitions = Vec::new();
+        for (name, window) in self
+            .scopes
+            .last()
+            .map_or(Vec::new(), |it| it.windows.clone())
+        {
+            definitions.push(format!("{name} AS {}", self.rows_of(&window, 0)?));
+        }
+        Ok((!definitions.is_empty()).then(|| clause("WINDOW", &listed(&definitions))))
+    }
+
+    /// What follows `OVER`, after so many characters on its line.
+    fn rows_of(&mut self, window: &Window, before: usize) -> Result<String> {
         let mut clauses = Vec::new();
         self.has_whole_window |= window.partition.is_empty();
         if !window.partition.is_empty() {
@@ -137,10 +162,50 @@ impl Printer {
             clauses.push("ORDER BY true".into());
         }
         clauses.extend(window.frame.map(frame));
-        let is_short = call.len() + clauses.concat().len() < WIDTH - 24;
+        let is_short = before + clauses.concat().len() < WIDTH - 24;
         let clauses = clauses.join(if is_short { " " } else { "\n" });
-        Ok(format!("{call} OVER {}", bracketed(&clauses)))
+        Ok(bracketed(&clauses))
     }
+}
+
+fn has_same_rows(a: &Window, b: &Window) -> bool {
+    (&a.partition, &a.order, a.frame) == (&b.partition, &b.order, b.frame)
+}
+
+/// The windows with frames that a query's results repeat, or have in the middle of a formula.
+pub(super) fn worth_naming(select: &Select) -> Vec<(String, Window)> {
+    let mut found: Vec<(&Window, bool)> = Vec::new();
+    for (_, result) in select.columns.iter().filter(|_| select.group.is_none()) {
+        result.walk(&mut |part| {
+            if let Node::Window(window) = &part.node
+                && window.frame.is_some()
+            {
+                match found.iter_mut().find(|it| has_same_rows(it.0, window)) {
+                    Some(known) => known.1 = true,
+                    None => found.push((window, !std::ptr::eq(part, result))),
+                }
+            }
+        });
+    }
+    let name = |(at, (window, _)): (usize, (&Window, bool))| {
+        let word = if window.frame == Some(Frame::SO_FAR) {
+            "so_far"
+        } else {
+            "frame"
+        };
+        let number = if at > 0 {
+            format!("_{}", at + 1)
+        } else {
+            String::new()
+        };
+        (format!("{word}{number}"), window.clone())
+    };
+    found
+        .into_iter()
+        .filter(|it| it.1)
+        .enumerate()
+        .map(name)
+        .collect()
 }
 
 fn frame(frame: Frame) -> String {

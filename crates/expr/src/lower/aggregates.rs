@@ -13,6 +13,9 @@ use crate::{
     check::AggregateCall,
 };
 
+/// The places of a decimal that is a sum of floats.
+const FLOAT_PLACES: u8 = 18;
+
 /// Rows that are to be grouped, with what the aggregates need of each.
 pub struct Ungrouped<'a> {
     stage: &'a Stage,
@@ -56,6 +59,12 @@ impl<'a> Ungrouped<'a> {
             let name = fold.text.port.as_deref().unwrap_or_default();
             let name = format!("{name}_{}", fold.callee.name.to_lowercase());
             columns = columns.adding(&name, self.fold(fold, &keys, rows)?);
+        }
+        if columns.columns.is_empty() {
+            columns = columns.adding(
+                "row_count",
+                Aggregate::new(Aggregator::Count).of([], Type::Integer),
+            );
         }
         columns.columns.rotate_left(others.len());
         let groups = Source::stage("grouped", rows.sheet.select(groups.giving(columns.columns)));
@@ -111,6 +120,14 @@ impl<'a> Ungrouped<'a> {
                 let null = Expr::null(call.ty);
                 let null = Expr::new(plan::Node::Cast, [null.clone()], null.ty);
                 Aggregate::new(Aggregator::Max).of([null.clone()], null.ty)
+            }
+            "SUM" if fixed.is_some() => {
+                let sum = in_order(Aggregator::Sum, Expr::boolean(true));
+                let sum = sum.of([value.cast(Type::Float)], Type::Float);
+                Expr::by_macro("decimal_of_float", [("x", sum)], |[sum]| {
+                    let digits = Expr::call(Function::Scientific, [sum], Type::TEXT);
+                    digits.with_places(FLOAT_PLACES).or_stop()
+                })
             }
             "SUM" => plain(Aggregator::Sum, sum_type(&value)),
             "AVG" => plain(Aggregator::Average, Type::Float),

@@ -62,6 +62,8 @@ pub struct Lowering<'h> {
     /// In the order in which a row meets them.
     pub faults: Vec<Fault>,
     pub given: Vec<Given>,
+    /// What the export's user must know.
+    pub notes: Vec<String>,
     host: Rc<dyn Host + 'h>,
     /// The pipeline's own rows, which show how many places its decimals have.
     sample: Table,
@@ -77,6 +79,7 @@ impl<'h> Lowering<'h> {
             sheet: Sheet::new(rows),
             faults: Vec::new(),
             given: Vec::new(),
+            notes: Vec::new(),
             host,
             sample,
             shows_values,
@@ -115,7 +118,7 @@ impl Condition {
         lowering.fix(&self.names);
         let (program, root) = (Program::default(), &self.formula.root);
         let mut walker = Walker::new(lowering, &program, &self.formula);
-        let mut truth = operators::truth(walker.value(root)?);
+        let mut truth = operators::truth(walker.formula(&self.formula, 0)?);
         if self.null_fails && !truth.is_never_null() {
             truth = walker.shared(truth);
             let message = Expr::text(&self.null().diagnostic.message);

@@ -30,13 +30,14 @@ impl<'w> Walker<'w, '_> {
     /// The value of a whole formula, which follows so many variables.
     pub fn formula(&mut self, formula: &'w Formula, set: usize) -> Lowered {
         (self.formula, self.set) = (formula, set);
-        let (earlier, given) = (self.lowering.faults.len(), self.lowering.given.len());
+        self.refuse_long_numbers_among_floats()?;
+        let (earlier, remembering) = (self.lowering.faults.len(), self.remembering);
         let value = self.value(&formula.root)?;
         if !formula.null_on_error || self.lowering.faults.len() == earlier {
             return Ok(value);
         }
-        if self.lowering.given.len() > given {
-            let why = "sets a variable, and may then fail and become NULL";
+        if self.remembering > remembering {
+            let why = "remembers its rows, and may fail on one and become NULL";
             return Err(self.refusal(&formula.root.span, why));
         }
         let mut nulling = Vec::new();

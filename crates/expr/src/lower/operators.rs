@@ -147,11 +147,27 @@ pub(super) fn arithmetic(
         };
         return Ok(walker.take(result, span));
     }
+    let rounds = match operation {
+        Arithmetic::Multiply => left.digits().1 + right.digits().1 > places,
+        _ => operation == Arithmetic::Divide,
+    };
+    let sets_places = |it: &Expr| it.digits().1 == places && walker.has_even_places(it);
+    if is_decimal
+        && rounds
+        && places > ROUNDED_PLACES
+        && !sets_places(&left)
+        && !sets_places(&right)
+    {
+        return Err(walker.refusal(
+            span,
+            "is rounded to as many places as each value has, which a column in SQL does not keep",
+        ));
+    }
     let result = match operation {
         Arithmetic::Add => return Ok(left + right),
         Arithmetic::Subtract => return Ok(left - right),
         Arithmetic::Multiply => match left.digits().1 + right.digits().1 {
-            exact if !is_decimal || exact <= places => return Ok(left * right),
+            _ if !is_decimal || !rounds => return Ok(left * right),
             exact if exact > Decimal::MAX_DIGITS - 8 => {
                 return Err(walker.refusal(span, "has more places than an engine's decimals hold"));
             }
@@ -202,7 +218,7 @@ fn tiny(places: u8) -> Expr {
 }
 
 fn too_small(places: u8) -> String {
-    format!("the result is too small for the {places} places that are kept")
+    format!("this export cannot take a result that is too small for {places} places")
 }
 
 /// What fails on every row that reaches it.

@@ -38,6 +38,7 @@ impl Walker<'_, '_> {
 
     /// The value on the rows that reach this part, and NULL on the others.
     fn where_reached(&mut self, value: Expr, node: &Node) -> Lowered {
+        self.remembering += 1;
         let value = value.only_if(self.is_reached());
         match reads_previous(&value) {
             true => Err(self.refusal(&node.span, "builds on what it gave on earlier rows")),

@@ -1,9 +1,13 @@
 //! Variable ports, as window functions.
 //!
 //! A variable that is read before it is set is a `lag` of what it is set to. Where that goes round
-//! in a circle, the variables in the circle are put into each other until one recurrence is left.
+//! in a circle, the variables in the circle are put into each other until only recurrences are left.
+//! One that no window function expresses becomes a recursive query.
 
-use rowplay_plan::{Aggregator, Expr, Function, WindowFunction, common_type, decimal_type};
+use rowplay_model::names;
+use rowplay_plan::{
+    Aggregator, Expr, Function, Recurrence, WindowFunction, common_type, decimal_type,
+};
 use rowplay_table::{Decimal, Type};
 
 use super::{
@@ -33,12 +37,13 @@ pub(super) fn lower_program(program: &Program, lowering: &mut Lowering) -> Lower
             readers.any(|reader| reads[*reader].contains(slot))
         };
         let carried = Vec::from_iter(circle.iter().copied().filter(is_carried));
-        if !carried.is_empty() {
-            walker.solve(&circle, &carried)?;
-        }
+        let solved = match carried.is_empty() {
+            true => Vec::new(),
+            false => walker.solve(&circle, &carried)?,
+        };
         for slot in circle {
             let value = walker.formula(&program.variables[slot], slot)?;
-            if !carried.contains(&slot) {
+            if !solved.contains(&slot) {
                 walker.set_variable(slot, value);
             }
             faults[slot] = walker.lowering.faults.split_off(earlier);
@@ -98,27 +103,43 @@ impl Walker<'_, '_> {
         self.current[slot] = Some(self.lowering.sheet.named(name, value));
     }
 
-    /// Sets the variables of a circle that carry a value from row to row.
-    fn solve(&mut self, circle: &[usize], carried: &[usize]) -> Lowered<()> {
+    /// Sets the variables of a circle that carry a value from row to row, and any that equal them.
+    /// It gives those that are set.
+    fn solve(&mut self, circle: &[usize], carried: &[usize]) -> Lowered<Vec<usize>> {
         let recurrences = self.recurrences(circle, carried)?;
-        let variable = &self.program.variables[carried[0]];
-        self.formula = variable;
-        let values = match &recurrences[..] {
-            [(previous, next)] => Update::of(next, previous, &self.start(carried[0]))
-                .map(|update| vec![self.windowed(update, self.start(carried[0]))]),
+        self.formula = &self.program.variables[carried[0]];
+        let update = match &recurrences[..] {
+            [only] => Update::of(&only.next, &only.previous, &only.start),
             _ => None,
         };
-        let why = "depends on its own earlier values in a way that no window function does";
-        let values = values.ok_or_else(|| self.refusal(&variable.root.span, why))?;
-        for (slot, value) in carried.iter().zip(values) {
+        let values = match update {
+            Some(update) => vec![self.windowed(update, self.start(carried[0]))],
+            None => {
+                let names = names::list(recurrences.iter().map(|it| &it.name), "and");
+                let note = format!(
+                    "no window function gives {names}, so a recursive query takes one row at a time"
+                );
+                self.lowering.notes.push(note);
+                self.lowering.sheet.recurring(&recurrences)
+            }
+        };
+        let twin = |slot: &usize| {
+            let own = carried.iter().position(|it| it == slot);
+            let same = recurrences
+                .iter()
+                .position(|it| Some(&it.next) == self.current[*slot].as_ref());
+            Some((*slot, own.or(same)?))
+        };
+        let twins = Vec::from_iter(circle.iter().filter_map(twin));
+        for (slot, at) in &twins {
             self.previous[*slot] = None;
-            self.set_variable(*slot, value);
+            self.set_variable(*slot, values[*at].clone());
         }
-        Ok(())
+        Ok(twins.into_iter().map(|it| it.0).collect())
     }
 
-    /// For each carried variable, what stands for its value before a row, and its value after it.
-    fn recurrences(&mut self, circle: &[usize], carried: &[usize]) -> Lowered<Vec<(Expr, Expr)>> {
+    /// What a row makes of each carried variable.
+    fn recurrences(&mut self, circle: &[usize], carried: &[usize]) -> Lowered<Vec<Recurrence>> {
         let (program, earlier) = (self.program, self.lowering.faults.len());
         let given = self.lowering.given.len();
         let mut places = vec![0; carried.len()];
@@ -127,6 +148,7 @@ impl Walker<'_, '_> {
             let stand_in = |(at, slot): (usize, &usize)| {
                 let ty = match program.variables[*slot].root.ty {
                     Type::DECIMAL => decimal_type(Decimal::MAX_DIGITS, places[at]),
+                    Type::Text(_) => Type::TEXT,
                     ty => ty,
                 };
                 Expr::argument(&format!("v{}", at + 1), ty)
@@ -148,7 +170,21 @@ impl Walker<'_, '_> {
                 .map(|(it, so_far)| it.digits().1.max(*so_far));
             let needed = Vec::from_iter(needed);
             if needed == places {
-                return Ok(previous.into_iter().zip(next).collect());
+                let recurrence = |(slot, (previous, next)): (&usize, _)| Recurrence {
+                    name: program.variables[*slot]
+                        .text
+                        .port
+                        .clone()
+                        .unwrap_or_default(),
+                    start: self.start(*slot),
+                    previous,
+                    next,
+                };
+                return Ok(carried
+                    .iter()
+                    .zip(previous.into_iter().zip(next))
+                    .map(recurrence)
+                    .collect());
             }
             places = needed;
         }
@@ -190,30 +226,35 @@ impl Walker<'_, '_> {
             Combine::Min => over(Aggregator::Min),
             Combine::First => first(true),
         };
-        let ty = common_type(start.ty, total.ty);
-        let from_start = match combine {
-            _ if start.is_null() && nulls == Nulls::Stay => Expr::null(ty),
-            _ if start.is_null() => total.clone(),
-            Combine::Add | Combine::Append if nulls == Nulls::Stay || value.is_never_null() => {
-                total.clone()
+        // NULL after the first run, where it is left out.
+        let (ty, from_start) = (
+            common_type(start.ty, total.ty),
+            start.clone().only_if(is_first_run.clone()),
+        );
+        let is_plain = value.is_never_null();
+        let rows = || self.running(Aggregator::Count, Expr::integer(1), run.clone());
+        let result = match combine {
+            Combine::Add | Combine::Append if is_plain => total,
+            Combine::Add | Combine::Append if nulls == Nulls::Stay => {
+                total.only_if(over(Aggregator::Count).equals(rows()))
             }
-            Combine::Add | Combine::Append => total.clone().or_else(start),
-            Combine::Max => Expr::call(Function::Greatest, [start, total.clone()], ty),
-            Combine::Min => Expr::call(Function::Least, [start, total.clone()], ty),
-            Combine::First => start,
+            Combine::Add | Combine::Append => total.or_else(from_start),
+            Combine::First => from_start.or_else(total),
+            _ if start.is_null() => total,
+            Combine::Max => Expr::call(Function::Greatest, [from_start, total], ty),
+            Combine::Min => Expr::call(Function::Least, [from_start, total], ty),
         };
-        let joined = |total: Expr| match from_start == total {
-            true => total,
-            false => is_first_run.choose(from_start, total),
-        };
-        match (nulls, combine) {
-            _ if nulls == Nulls::GiveWay || value.is_never_null() => joined(total),
-            (_, Combine::Add | Combine::Append) => {
-                let rows = self.running(Aggregator::Count, Expr::integer(1), run.clone());
-                joined(total).only_if(over(Aggregator::Count).equals(rows))
-            }
-            _ => joined(total.only_if(first(false).is_present())),
+        if nulls == Nulls::GiveWay {
+            return result;
         }
+        let has_start = match combine {
+            Combine::Max | Combine::Min if !is_plain => first(false).is_present(),
+            _ => Expr::boolean(true),
+        };
+        result.only_if(match start.is_null() {
+            true => (!is_first_run).and(has_start),
+            false => is_first_run.or(has_start),
+        })
     }
 }
 

@@ -1,6 +1,6 @@
 //! What lowering keeps track of within a formula, and how it words a fault.
 
-use rowplay_model::{Diagnostic, Span};
+use rowplay_model::{Diagnostic, Dialect, Span};
 use rowplay_plan::{Expr, Fallible, Fault, Frame, Function, Window, WindowFunction};
 use rowplay_table::{Decimal, Type, Value};
 
@@ -24,6 +24,8 @@ pub(super) struct Walker<'w, 'h> {
     pub previous: Vec<Option<Expr>>,
     /// How many variables are set before the formula is worked out.
     pub set: usize,
+    /// How many calls so far remember what a row gives them.
+    pub remembering: usize,
     /// The calls of lookups so far, and what they return.
     pub found: Vec<((usize, Vec<Expr>), Fallible)>,
 }
@@ -38,6 +40,7 @@ impl<'w, 'h> Walker<'w, 'h> {
             current: unknown.clone(),
             previous: unknown,
             set: 0,
+            remembering: 0,
             found: Vec::new(),
         }
     }
@@ -77,7 +80,10 @@ impl<'w, 'h> Walker<'w, 'h> {
 
     pub fn read(&mut self, read: Reference) -> Expr {
         let slot = match read {
-            Reference::Column(column) => return self.lowering.sheet.column(column),
+            Reference::Column(column) => match self.lowering.sheet.column(column) {
+                column if column.ty == Type::Null => return Expr::null(Type::Null),
+                column => return column,
+            },
             Reference::Variable(slot) => slot,
         };
         if let (true, Some(previous)) = (slot >= self.set, &self.previous[slot]) {
@@ -141,7 +147,12 @@ impl<'w, 'h> Walker<'w, 'h> {
 
     /// `is_own` says whether the message is the author's, which may be in the part as it is.
     pub fn fail_saying(&mut self, fault: Fault, span: &Span, is_own: bool) {
-        if fault.when.is_never_true() {
+        let mut assumed = self
+            .lowering
+            .assumptions
+            .iter()
+            .map(|(value, test)| test(value));
+        if fault.when.is_never_true() || assumed.any(|it| it.excludes(&fault.when)) {
             return;
         }
         let when = self.is_reached().and(fault.when);
@@ -213,8 +224,12 @@ impl<'w, 'h> Walker<'w, 'h> {
         if node.ty != Type::DECIMAL {
             return value.quoted();
         }
-        let printed = self.printed(node, value.clone());
-        (printed.unwrap_or_else(|_| value.printed_briefly())).or_else(Expr::text("NULL"))
+        match self.printed(node, value.clone()) {
+            Ok(printed) if printed == value.clone().printed() => value.quoted(),
+            printed => {
+                (printed.unwrap_or_else(|_| value.printed_briefly())).or_else(Expr::text("NULL"))
+            }
+        }
     }
 
     fn sample(&self, node: &Node) -> Vec<Value<'static>> {
@@ -239,6 +254,41 @@ impl<'w, 'h> Walker<'w, 'h> {
         let why = "becomes text with as many places as each value has, which a column in SQL does \
                    not keep; give it a type such as decimal(18,2) first";
         (value.printed_like(self.sample(node))).ok_or_else(|| self.refusal(&node.span, why))
+    }
+
+    /// Whether all of a decimal's values have the places of its type in Rowplay too.
+    pub fn has_even_places(&self, number: &Expr) -> bool {
+        let sample = &self.lowering.sample;
+        let is_it = |at: &usize| self.lowering.sheet.column(*at) == *number;
+        match (0..sample.schema().len()).find(is_it) {
+            Some(at) => (sample.column(at).iter().filter_map(|it| it.as_decimal()))
+                .all(|it| it.scale() == number.digits().1),
+            None => {
+                number.value().is_some()
+                    || self.formula.dialect == Dialect::Ssis && number.args.len() == 1
+            }
+        }
+    }
+
+    /// The engines compare a float with an exact number by making that a float too.
+    pub fn refuse_long_numbers_among_floats(&self) -> Lowered<()> {
+        let column = |(_, read): &(_, Reference)| match *read {
+            Reference::Column(at) => Some((
+                self.lowering.sample.schema()[at].ty,
+                self.lowering.sample.column(at),
+            )),
+            Reference::Variable(_) => None,
+        };
+        let columns = || self.formula.reads.iter().filter_map(column);
+        let is_long = |value: Value| value.as_decimal().is_some_and(|it| it.magnitude() > 15);
+        let mut exact = columns().filter(|it| matches!(it.0, Type::Integer | Type::Decimal(_)));
+        match columns().any(|it| it.0 == Type::Float) && exact.any(|it| it.1.iter().any(is_long)) {
+            true => Err(self.refusal(
+                &self.formula.root.span,
+                "mixes floats with numbers of more than 15 digits",
+            )),
+            false => Ok(()),
+        }
     }
 
     /// `why` finishes a sentence that starts with the part.

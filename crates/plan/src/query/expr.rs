@@ -173,6 +173,11 @@ impl Expr {
             return otherwise;
         }
         let ty = common_type(ty, otherwise.ty);
+        if let [condition, result] = &args[..]
+            && let Some(plain) = condition.without_case(result, &otherwise)
+        {
+            return plain;
+        }
         match otherwise.node {
             Node::Case => args.extend(otherwise.args),
             _ => args.push(otherwise),

@@ -1,5 +1,7 @@
 //! Tests, and what is known about NULL.
 
+use std::cmp::Ordering;
+
 use rowplay_ops::matcher::Comparison;
 use rowplay_table::{Type, Value};
 
@@ -92,6 +94,64 @@ impl Expr {
     /// One of two results, by whether this is true.
     pub fn choose(self, then: Expr, otherwise: Expr) -> Expr {
         Expr::case([(self, then)], otherwise)
+    }
+
+    /// What [`Expr::choose`] comes to, if that is only one of the results or a `coalesce` of them.
+    pub(super) fn without_case(&self, then: &Expr, otherwise: &Expr) -> Option<Expr> {
+        let (value, other) = match () {
+            _ if then == otherwise
+                && !self
+                    .has(|it| matches!(it, Node::Call(Function::Fail) | Node::Aggregate(_))) =>
+            {
+                return Some(then.clone());
+            }
+            _ if self.node == Node::IsNull && self.args[0] == *otherwise => (otherwise, then),
+            _ if self.node == Node::Not && *self == then.is_present() => (then, otherwise),
+            _ => return None,
+        };
+        let is_open = |it: &Expr| it.has(|node| matches!(node, Node::Argument(_)));
+        let keeps_type = !other.is_null()
+            || other.ty == Type::Null
+            || other.ty.without_size() == value.ty.without_size();
+        (!is_open(other) && !is_open(value) && keeps_type)
+            .then(|| value.clone().or_else(other.clone()))
+    }
+
+    /// Whether their forms show that no row makes both true.
+    pub fn excludes(&self, other: &Expr) -> bool {
+        let orders = [Ordering::Less, Ordering::Equal, Ordering::Greater];
+        // The operands of a comparison, and the orders that it leaves possible.
+        let possible = |test: &Expr| {
+            let (is_negated, mut inner) = match test.node {
+                Node::Not => (true, &test.args[0]),
+                _ => (false, test),
+            };
+            if inner.node == Node::Same && inner.args[1].is_always_true() {
+                inner = &inner.args[0];
+            }
+            let Node::Compare(comparison) = inner.node else {
+                return None;
+            };
+            Some((
+                inner.args.clone(),
+                orders.map(|it| comparison.accepts(it) != is_negated),
+            ))
+        };
+        match (&self.node, &self.args[..]) {
+            (Node::And, terms) => terms.iter().any(|it| it.excludes(other)),
+            _ if other.node == Node::And => other.args.iter().any(|it| self.excludes(it)),
+            (Node::Not, [inner]) if inner.clone().into_test().node == Node::Or => {
+                (inner.clone().into_test().args.iter()).any(|it| it.is_not_true().excludes(other))
+            }
+            _ if *self == !other.clone() || *self == other.is_not_true() => true,
+            // Both might be true of NULL, were the second not a plain comparison.
+            _ => match (possible(self), possible(other), &other.node) {
+                (Some(a), Some(b), Node::Compare(_)) => {
+                    a.0 == b.0 && (0..3).all(|at| !(a.1[at] && b.1[at]))
+                }
+                _ => false,
+            },
+        }
     }
 
     /// NULL where it equals the other.

@@ -107,15 +107,22 @@ impl Expr {
         };
         let (a, b) = (self.integer_value(), other.integer_value());
         let (folded, neutral) = match operation {
-            Arithmetic::Add => (a.zip(b).and_then(|(a, b)| a.checked_add(b)), 0),
+            Arithmetic::Add => (a.zip(b).and_then(|(a, b)| a.checked_add(b)), 0_i64),
             Arithmetic::Subtract => (a.zip(b).and_then(|(a, b)| a.checked_sub(b)), 0),
             Arithmetic::Multiply => (a.zip(b).and_then(|(a, b)| a.checked_mul(b)), 1),
+        };
+        let is_neutral = |it: &Expr, rest: &Expr| {
+            let keeps_type = it.ty == Type::Integer || rest.ty.without_size() == Type::DECIMAL;
+            keeps_type
+                && it
+                    .exact_value()
+                    .is_some_and(|it| it.scale() == 0 && it == neutral.into())
         };
         match folded {
             Some(result) => Expr::integer(result),
             None if self.is_null() || other.is_null() => Expr::null(ty),
-            None if b == Some(neutral) => self,
-            None if a == Some(neutral) && operation != Arithmetic::Subtract => other,
+            None if is_neutral(&other, &self) => self,
+            None if is_neutral(&self, &other) && operation != Arithmetic::Subtract => other,
             None => Expr::new(Node::Arithmetic(operation), [self, other], ty),
         }
     }

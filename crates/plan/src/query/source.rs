@@ -50,6 +50,8 @@ pub struct Stage {
     /// If it is set, the query is a union of two, and the second runs on what it last gave, until
     /// that is nothing. The first must give each column its very type.
     pub repetition: Option<Repetition>,
+    /// The column that gives its order, if it has one.
+    position: Option<usize>,
     outer_aliases: BTreeSet<Alias>,
 }
 
@@ -87,12 +89,27 @@ impl Source {
 
     /// See [`Stage::repetition`].
     pub fn repeating(name: &str, query: Query, repetition: Option<Repetition>) -> Source {
+        Source::staged(name, query, repetition, None)
+    }
+
+    /// A stage whose rows are in the order of this column, in which none tie.
+    pub fn numbered_stage(name: &str, query: impl Into<Query>, position: Option<usize>) -> Source {
+        Source::staged(name, query.into(), None, position)
+    }
+
+    fn staged(
+        name: &str,
+        query: Query,
+        repetition: Option<Repetition>,
+        position: Option<usize>,
+    ) -> Source {
         let (schema, mut outer_aliases) = (query.schema(), query.outer_aliases());
         outer_aliases.retain(|it| repetition.is_none() || &**it != PREVIOUS);
         let stage = Stage {
             name: name.into(),
             query,
             repetition,
+            position,
             outer_aliases,
         };
         Source::new(Relation::Stage(Rc::new(stage)), name, schema)
@@ -124,8 +141,9 @@ impl Source {
 
     /// See [`Node::Position`].
     pub fn position(&self) -> Expr {
-        match self.relation {
+        match &self.relation {
             Relation::Count(_) | Relation::Items(_) => self.last_column(),
+            Relation::Stage(stage) if let Some(column) = stage.position => self.column(column),
             _ => Expr::new(Node::Position(self.alias.clone()), [], Type::Integer),
         }
     }

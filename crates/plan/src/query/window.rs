@@ -10,7 +10,7 @@ pub struct Aggregate {
     pub is_distinct: bool,
     /// Only the rows for which it is true count.
     pub filter: Option<Box<Expr>>,
-    /// For `First`, `Last` and `Concatenate`. End it with a position, to leave no ties.
+    /// For `First`, `Last`, `Concatenate`, and a `Sum` of floats with no filter. End it with a position, to leave no ties.
     pub order: Vec<SortKey>,
 }
 

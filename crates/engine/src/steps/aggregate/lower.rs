@@ -74,6 +74,10 @@ impl Aggregate {
             } else {
                 first.of([column], ty)
             };
+            if self.sorted {
+                let key = shown.clone().order_key(self.collation)?;
+                groups.order.push(plan::SortKey::new(key, false, false));
+            }
             groups = groups.adding(&name, shown);
             keys.push(key);
         }

@@ -44,8 +44,9 @@ pub fn settle(lower: &mut LowerContext, rows: &mut Lowering) -> Result<Select> {
     // A row that is set aside leaves no trace in the variables, so windows come afterwards.
     let is_late =
         |it: &Fault| sheet.reads_other_rows(&it.when) || sheet.reads_other_rows(&it.message);
-    let (late, early): (Vec<_>, Vec<_>) =
-        faults.into_iter().partition(|it| sets_aside && is_late(it));
+    let (late, early): (Vec<_>, Vec<_>) = faults
+        .into_iter()
+        .partition(|it| !sets_aside || is_late(it));
     if lower.sets_aside(&late) || sets_aside && sheet.has_read_other_rows() {
         let has_failed = lower
             .executed
@@ -72,10 +73,14 @@ pub fn settle(lower: &mut LowerContext, rows: &mut Lowering) -> Result<Select> {
 /// Stops the run if a row fails, and otherwise lets the rows set their variables.
 pub fn require(lower: &mut LowerContext, rows: &mut Lowering) {
     if !rows.faults.is_empty() {
-        let (source, faults) = with_faults(&mut rows.sheet, mem::take(&mut rows.faults));
-        rows.sheet
-            .go_on(Select::all(&lower.require(&source, faults)));
+        let (faults, sheet) = (mem::take(&mut rows.faults), &mut rows.sheet);
+        with_faults(sheet, faults.clone());
+        sheet.store(|rows| lower.kept("unchecked", rows));
+        lower.require(&sheet.rows(), sheet.bound_faults(faults));
     }
+    mem::take(&mut rows.notes)
+        .into_iter()
+        .for_each(|note| lower.report(note));
     for given in mem::take(&mut rows.given) {
         assign(lower, &mut rows.sheet, given);
     }

@@ -1,10 +1,11 @@
 //! Calls, as [`spellings`] has them.
 
 #[macro_use]
-mod spellings;
+mod formulas;
 
 mod cells;
 mod collations;
+mod spellings;
 
 use rowplay_plan::{Expr, Function, Node};
 use rowplay_table::Type;
@@ -58,6 +59,10 @@ impl Printer {
             Ok(())
         };
         match function {
+            Coalesce if call.args[0].node == call.node && call.args[0].ty == call.ty => {
+                let all = [&call.args[0].args[..], &call.args[1..]].concat();
+                return self.arguments(function, &Expr::call(function, all, call.ty));
+            }
             Coalesce | Greatest | Least | Remainder => return Ok(self.with_one_type(call)),
             FormatTime | ParseTime if is_spark => respell(1, java_time_format)?,
             ReplaceMatches | ReplaceFirstMatch | Rewrite if is_spark => {

@@ -75,10 +75,7 @@ impl Call<'_, '_, '_> {
 
     /// The row fails where the float is infinite.
     pub fn finite(&mut self, result: Expr) -> Expr {
-        let is_infinite = result
-            .clone()
-            .through(Function::Abs)
-            .above(Expr::float(f64::MAX));
+        let is_infinite = result.clone().is_infinite();
         self.fail(is_infinite, text(&numbers::overflow(Type::Float).message));
         result
     }

@@ -47,7 +47,15 @@ pub(super) fn function(call: &mut Call, name: &str) -> Lowered<Option<Expr>> {
             integer
         }
         "TO_DECIMAL" => to_decimal(call)?,
-        "TO_FLOAT" if call.args[0].ty.is_text() => leading_number(call.arg(0)).cast(Type::Float),
+        "TO_FLOAT" if call.args[0].ty.is_text() => {
+            Expr::by_macro("to_float", [("text", call.arg(0))], |[value]| {
+                let float = leading_number(value.clone()).cast(Type::Float);
+                let message = value.followed_by(" is too large for a float");
+                Fallible::from(float.clone())
+                    .failing(float.is_infinite(), message)
+                    .or_stop()
+            })
+        }
         "TO_FLOAT" => call.arg(0).cast(Type::Float),
         "IS_NUMBER" => Expr::by_macro("is_number", [("text", call.arg(0))], |[value]| {
             value
