@@ -17,12 +17,6 @@ use crate::{
 
 impl Lower for Aggregate {
     fn lower(&self, lower: &mut LowerContext) -> Result<()> {
-        if self.sorted {
-            lower.report("the export does not sort its groups");
-        }
-        if lower.options.get("float_sums").flag() {
-            lower.report("the export's sums are exact, and not of floats");
-        }
         let mut rows = expressions::start(lower);
         let ungrouped = self.aggregates.lower(&mut rows)?;
         // The `errors` output has to wait for the groups that fail.
