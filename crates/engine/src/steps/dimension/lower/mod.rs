@@ -36,15 +36,6 @@ struct Load<'a> {
 
 impl Lower for Dimension {
     fn lower(&self, lower: &mut LowerContext) -> Result<()> {
-        if !self.layout.overwrite_current.is_empty() {
-            return Err("it overwrites columns in just one version".into());
-        } else if self.layout.stamps.iter().any(|it| !it.is_empty()) {
-            return Err("it stamps the versions that it writes".into());
-        } else if let Some(key) = self.layout.unknown_member {
-            lower.report(format!(
-                "the export does not add the unknown member's row, with the key {key}"
-            ));
-        }
         let mut sheet = Worksheet::new(lower);
         let load = Load::new(&self.layout, lower, &mut sheet)?;
         match &self.layout.on_miss {

@@ -56,11 +56,6 @@ impl Given {
 
 impl Lower for TableOutput {
     fn lower(&self, lower: &mut LowerContext) -> Result<()> {
-        if !self.mapping.null_keys.is_empty() {
-            return Err("its NULL keys find NULL".into());
-        } else if !self.mapping.defaulted.is_empty() {
-            return Err("it gives a NULL its column's default".into());
-        }
         let table = Stored::new(lower, &self.mapping.table)?;
         if self.create.is_some() {
             let mut made = table.rules.table.clone();
