@@ -1,5 +1,6 @@
 """Compares an engine's rows and files with Rowplay's."""
 
+import codecs
 import math
 import re
 from collections.abc import Sequence
@@ -66,6 +67,9 @@ def without_padding(content: bytes) -> bytes:
 
 
 def compare_text(what: str, expected: Path, content: bytes, is_ordered: bool = True) -> None:
+    # Without a header, the byte-order mark is written with the first row.
+    if not content and expected.read_bytes() in (codecs.BOM_UTF8, codecs.BOM_UTF16_LE):
+        return
     wanted, got = (without_padding(it).splitlines(True) for it in (expected.read_bytes(), content))
     if not is_ordered:
         wanted, got = sorted(wanted), sorted(got)

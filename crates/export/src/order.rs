@@ -1,6 +1,7 @@
 //! Where the order of rows decides a result, and what sorts them into it.
 //!
-//! Both engines keep the order through a query that only filters and computes. Any other query has
+//! Both engines keep the order through a query that only filters and computes, unless they run a
+//! part of it as a join. Any other query has
 //! to sort by the positions of its sources' rows, and does so only if something depends on it.
 
 use std::{
@@ -34,9 +35,12 @@ impl Needs {
 
     pub fn visit(&mut self, query: &Query, is_ordered: bool) {
         for select in query.selects() {
-            let keys = sort_keys(select, is_ordered);
+            // The same sources are needed in order whatever is run as a join.
+            let joined = Joined::default();
+            let keys = sort_keys(select, is_ordered, joined);
             let numbered = numbered(select, &keys);
-            let inherits = keys.is_empty() && needs_order(select, is_ordered) && streams(select);
+            let inherits =
+                keys.is_empty() && needs_order(select, is_ordered) && streams(select, joined);
             for source in select.sources() {
                 self.visit_source(source, inherits || numbered.contains(&source.alias));
             }
@@ -71,19 +75,47 @@ fn needs_order(select: &Select, is_ordered: bool) -> bool {
     (is_ordered || select.limit.is_some() || select.offset > 0) && !is_one_row
 }
 
+/// What a target runs as a join, besides subqueries.
+#[derive(Clone, Copy, Default)]
+pub struct Joined {
+    /// `IN` with five values or more.
+    pub long_lists: bool,
+    /// A comparison with a variable, where that is printed as a subquery.
+    pub variables: bool,
+}
+
+impl Joined {
+    fn is_in(self, expr: &Expr, is_filter: bool) -> bool {
+        let mut is_found = false;
+        expr.walk(&mut |part| {
+            is_found |= match &part.node {
+                Node::Subquery(Question::Value, query) => {
+                    is_filter || !query.outer_aliases().is_empty()
+                }
+                Node::Subquery(..) => true,
+                Node::In => self.long_lists && part.args.len() > 5,
+                Node::Variable(_) => self.variables && is_filter,
+                Node::Macro(definition) => self.is_in(&definition.body, is_filter),
+                _ => false,
+            }
+        });
+        is_found
+    }
+}
+
 /// Whether its rows come in the order of its one source.
-fn streams(select: &Select) -> bool {
-    // A subquery is run as a join, unless it is one value for all rows.
-    let shuffles = |node: &Node| match node {
-        Node::Subquery(Question::Value, query) => !query.outer_aliases().is_empty(),
-        _ => matches!(node, Node::Window(_) | Node::Subquery(..)),
-    };
-    select.joins.is_empty() && select.group.is_none() && !select.exprs().any(|it| it.has(shuffles))
+fn streams(select: &Select, joined: Joined) -> bool {
+    let shuffles =
+        |expr: &Expr| expr.has(|it| matches!(it, Node::Window(_))) || joined.is_in(expr, false);
+    select.joins.is_empty()
+        && select.group.is_none()
+        && !select.exprs().any(shuffles)
+        && !select.filter.iter().any(|it| joined.is_in(it, true))
 }
 
 /// What its `ORDER BY` has, given whether its reader depends on its order.
-pub fn sort_keys(select: &Select, is_ordered: bool) -> Vec<SortKey> {
-    if !needs_order(select, is_ordered) || select.order.is_empty() && streams(select) {
+pub fn sort_keys(select: &Select, is_ordered: bool, joined: Joined) -> Vec<SortKey> {
+    if !needs_order(select, is_ordered) || select.order.is_empty() && streams(select, joined) {
         return Vec::new();
     }
     let pinned = select

@@ -147,6 +147,8 @@ fn stacked(readings: &[Reading], options: &Options) -> Result<Reading> {
             |found: &&(String, String)| others.iter().all(|it| it.found.contains(found));
         all.found = first.found.iter().filter(is_shared).cloned().collect();
         all.sample = first.sample.clone();
+        let is_alike = |it: &Reading| it.is_stored_plainly && *it.table.schema() == schema;
+        all.is_stored_plainly = readings.iter().all(is_alike);
         let mut legacies = readings.iter().filter_map(|it| it.sample.encoding.clone());
         all.sample.encoding = legacies
             .next()

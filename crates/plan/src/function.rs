@@ -104,16 +104,11 @@ pub enum Function {
     BareCapitals,
     DictionaryOrder,
 
-    /// A text, if a pattern matches all of it. Any other stops the run.
-    Matching,
-    /// Whether all the columns of the query's one source are NULL or white space. It is never NULL.
-    IsBlankRow,
+    /// Whether any column of the query's one source has more than white space. DuckDB cannot
+    /// negate it.
+    IsFilledRow,
     /// A text, a pattern and a quote: the list of each match's first group, out of its quotes.
     UnquotedFields,
-    /// A text, a pattern and a quote: the text, in quotes if the pattern is found in it.
-    Enclosed,
-    /// A text as Rowplay writes it in plain CSV.
-    CsvField,
 
     Abs,
     /// As an integer.

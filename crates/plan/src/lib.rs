@@ -25,7 +25,7 @@ mod write;
 
 pub use check::{Check, Subject};
 pub use fault::{Fallible, Fault};
-pub use files::{Read, Write};
+pub use files::{Encoding, Header, Read, ReadFormat, Write, WriteFormat};
 pub use function::{Function, Part, Unit};
 pub use query::*;
 pub use reads::Reads;

@@ -70,7 +70,7 @@ pub fn write(number: &Value, format: &str) -> Result<String, String> {
 }
 
 /// The custom format for a standard one such as `N2`.
-fn spelt_out(number: &Value, format: &str) -> Option<String> {
+pub fn spelt_out(number: &Value, format: &str) -> Option<String> {
     let standard = format.split_at_checked(1).filter(|(letter, size)| {
         letter.starts_with(char::is_alphabetic)
             && size.len() <= 2

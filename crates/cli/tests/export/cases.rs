@@ -1,6 +1,7 @@
 //! The pipelines to export.
 
 use std::{
+    collections::BTreeMap,
     env, fs,
     path::{Path, PathBuf},
     rc::Rc,
@@ -22,6 +23,8 @@ pub struct Case {
     /// only that database. Together they make an export, which must stop too.
     pub without_rows: Option<Pipeline>,
     pub only_rows: Option<Pipeline>,
+    /// Those that the export is run on, in place of the bench's.
+    pub real_files: BTreeMap<String, Rc<Vec<u8>>>,
 }
 
 impl Case {
@@ -34,6 +37,7 @@ impl Case {
             may_stop: false,
             without_rows: None,
             only_rows: None,
+            real_files: BTreeMap::new(),
         }
     }
 }

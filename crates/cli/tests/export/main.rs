@@ -10,6 +10,8 @@ mod cases;
 mod common;
 mod expected;
 mod expressions;
+mod other_data;
+mod random;
 mod statements;
 
 use std::{env, fs, path::Path, process::Command};
@@ -46,10 +48,21 @@ fn expressions_give_the_same_values() {
     agree(chosen_engine(), "expressions", expressions::cases(), 100);
 }
 
+#[test]
+fn random_pipelines_agree() {
+    agree(chosen_engine(), "random", random::cases(), 95);
+}
+
+#[test]
+fn other_data_is_read_alike_or_stops_the_run() {
+    agree(chosen_engine(), "other-data", other_data::cases(), 100);
+}
+
 /// The one that `ROWPLAY_ENGINE` names, or else DuckDB.
 fn chosen_engine() -> Target {
     match env::var("ROWPLAY_ENGINE").as_deref() {
         Ok("spark") => Target::Spark,
+        Ok("dbt") => Target::Dbt,
         _ => Target::DuckDb,
     }
 }
@@ -63,7 +76,15 @@ fn agree(target: Target, name: &str, cases: Vec<Case>, least: usize) {
     let (mut tried, mut exported) = (0, 0);
     for case in &cases {
         let (bench, request) = (&case.bench, case.bench.request());
-        let outcome = bench.run(&case.pipeline);
+        let mut real = common::Bench::new();
+        real.uploads.extend(
+            bench
+                .uploads
+                .clone()
+                .into_iter()
+                .chain(case.real_files.clone()),
+        );
+        let outcome = real.run(&case.pipeline);
         // Some cases are about an error.
         let own = folder.join(case.name.replace(['/', ' '], "-"));
         if outcome.report.failed() {
@@ -86,7 +107,8 @@ fn agree(target: Target, name: &str, cases: Vec<Case>, least: usize) {
         ));
         let made = script.map_err(|it| vec![it]).and_then(|mut script| {
             stop_clock(&mut script, &request.clock);
-            let project = rowplay_export::export(&script, target)?;
+            let mut project = rowplay_export::export(&script, target)?;
+            project.files.extend(case.real_files.clone());
             Ok((script, project))
         });
         match made {

@@ -100,6 +100,10 @@ pub struct FileLoader<'a> {
 pub struct UsedFile {
     pub place: Place,
     pub name: String,
+    /// It, or those that it matches. Made-up rows have none.
+    pub files: Vec<(String, Rc<Vec<u8>>)>,
+    /// `Written` if any of them is.
+    pub source: FileSource,
     pub reading: Rc<Reading>,
     /// The encoding, if it was guessed and its option is unset.
     guess: Option<String>,
@@ -185,6 +189,7 @@ impl FileLoader<'_> {
     /// place yet.
     pub fn read(&self, file: &Options, options: &read::Options) -> Result<(Stamp, Rc<Reading>)> {
         let (name, mut found) = (self.settings.file_for(file.text()), Vec::new());
+        let mut files = Vec::new();
         let result = match self.made_up_for(file) {
             Some(rows) => {
                 found.push(FileReport {
@@ -194,9 +199,10 @@ impl FileLoader<'_> {
                 });
                 self.read_made_up(name, rows, options)
             }
-            None => self
-                .find_all(name, file, &mut found)
-                .and_then(|files| self.read_all(name, files, options, None)),
+            None => self.find_all(name, file, &mut found).and_then(|all| {
+                files.clone_from(&all);
+                self.read_all(name, all, options, None)
+            }),
         };
         if let Ok((_, reading)) = &result {
             let rows = (found.len() == 1).then_some(reading.table.len());
@@ -207,7 +213,19 @@ impl FileLoader<'_> {
             for report in &mut found {
                 (report.columns, report.rows) = (own.clone().map(String::from).collect(), rows);
             }
-            self.note_use(file, name, reading);
+            let is_set = Options::at(self.pipeline, encoding_option(&file.place)).is_set();
+            let legacy = reading.sample.encoding.as_ref().filter(|_| !is_set);
+            let sources = found.iter().map(|it| it.source);
+            self.used.borrow_mut().push(UsedFile {
+                guess: legacy.map(|legacy| legacy.used.encoding.clone()),
+                place: file.place.clone(),
+                name: name.into(),
+                files,
+                source: sources
+                    .max_by_key(|it| *it == FileSource::Written)
+                    .unwrap_or_default(),
+                reading: reading.clone(),
+            });
         }
         let mut reports = self.reports.borrow_mut();
         for report in found {
@@ -260,17 +278,6 @@ impl FileLoader<'_> {
         let (slot, clock) = (format!("{name} {options:?}"), &self.settings.clock);
         let (stamp, reading) = self.cache.get_or_make(slot, files.clone(), clock, read);
         Ok((stamp, reading?))
-    }
-
-    fn note_use(&self, file: &Options, name: &str, reading: &Rc<Reading>) {
-        let is_set = Options::at(self.pipeline, encoding_option(&file.place)).is_set();
-        let legacy = reading.sample.encoding.as_ref().filter(|_| !is_set);
-        self.used.borrow_mut().push(UsedFile {
-            guess: legacy.map(|legacy| legacy.used.encoding.clone()),
-            place: file.place.clone(),
-            name: name.into(),
-            reading: reading.clone(),
-        });
     }
 
     /// Whether made-up rows have been read in the place of this file.

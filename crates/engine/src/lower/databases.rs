@@ -141,9 +141,9 @@ impl Lowering<'_> {
                         .any(|own| names::same(own, &file(it)))
                 };
                 let file = file(&names::free(&stem, is_taken));
-                self.script.data.insert(file.clone(), Rc::new(csv(&rows)));
-                let schema = (*table.schema).clone();
-                Some(Relation::File(Rc::new(Read { file, schema })))
+                let (read, bytes) = Read::copy(file.clone(), &rows, (*table.schema).clone())?;
+                self.script.data.insert(file, Rc::new(bytes));
+                Some(Relation::File(Rc::new(read)))
             }
         };
         let source = relation.map(|it| Source::new(it, "sample", table.schema.clone()));
@@ -226,13 +226,4 @@ fn literals(rows: &Table, table: &Source) -> Vec<Vec<Expr>> {
             .collect()
     };
     (0..rows.len()).map(row).collect()
-}
-
-/// With all text in quotes, so that only NULL is empty.
-fn csv(rows: &Table) -> Vec<u8> {
-    let quoted = |text: &str| format!("\"{}\"", text.replace('"', "\"\""));
-    let cell = |value: Value| value.as_text().map_or(value.to_string(), quoted);
-    let mut lines = vec![Vec::from_iter(rows.schema().names().map(quoted)).join(",")];
-    lines.extend((0..rows.len()).map(|row| Vec::from_iter(rows.row(row).map(cell)).join(",")));
-    (lines.join("\n") + "\n").into_bytes()
 }

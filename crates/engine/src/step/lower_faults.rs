@@ -1,6 +1,8 @@
 //! What becomes of the rows that fail, in an export.
 
-use rowplay_plan::{Definition, Expr, Fault, Query, Relation, Select, Source, Statement};
+use rowplay_plan::{
+    Definition, Expr, Fault, Function, Node, Query, Relation, Select, Source, Statement,
+};
 use rowplay_table::Type;
 
 use super::{LowerContext, OnError};
@@ -47,13 +49,40 @@ impl LowerContext<'_> {
         self.errors(failed.adding("error", error));
     }
 
+    /// The text of an input's decimal, with the places that Rowplay's message would give it.
+    fn with_own_places(&self, text: &Expr) -> Option<Expr> {
+        // This one has them already.
+        if text.node == Node::Call(Function::TrimEnd) {
+            return Some(text.clone());
+        }
+        let (Node::Cast, [value], true) = (&text.node, &text.args[..], text.ty.is_text()) else {
+            return None;
+        };
+        let (Node::Column(_, name), Some(sample)) = (&value.node, self.executed.inputs.first())
+        else {
+            return None;
+        };
+        let at = sample
+            .schema()
+            .find(name)
+            .filter(|at| sample.schema()[*at].ty == Type::DECIMAL)?;
+        let own = value.clone().printed_like(sample.column(at).iter());
+        own.or_else(|| Some(value.clone().printed_briefly()))
+    }
+
     fn set_aside(&mut self, rows: Select, mut faults: Vec<Fault>, alias: Option<&str>) -> Select {
         let is_routed = self.on_error == OnError::Route;
         if !is_routed && faults.iter().all(|fault| !fault.aborts) {
             return rows.filtered(Fault::any(&faults).is_not_true());
         }
-        for fault in faults.iter_mut().filter(|it| !is_routed && !it.aborts) {
-            fault.message = Expr::text("skipped");
+        for fault in faults.iter_mut().filter(|it| !it.aborts) {
+            fault.message = match is_routed {
+                true => fault
+                    .message
+                    .clone()
+                    .replacing(&|it| self.with_own_places(it)),
+                false => Expr::text("skipped"),
+            };
         }
         let checked = self.keep("checked", rows.adding("error", Fault::message(faults)));
         let failed = Select::all(&checked).filtered(checked.last_column().is_present());

@@ -107,7 +107,7 @@ impl Explain for Join {
 
 impl Lower for Join {
     fn lower(&self, lower: &mut LowerContext) -> Result<()> {
-        lower.rows(self.matching.lower(&lower.inputs, &self.picks)?);
+        lower.rows(self.matching.lower(lower, &self.picks)?);
         Ok(())
     }
 }

@@ -220,7 +220,7 @@ impl Lower for MergeJoin {
     fn lower(&self, lower: &mut LowerContext) -> Result<()> {
         merging::require_sorted(&self.sides, lower)?;
         let (matching, inputs) = (&self.matching, &lower.inputs);
-        let mut rows = matching.lower(inputs, &self.picks)?;
+        let mut rows = matching.lower(lower, &self.picks)?;
         // A right row without a match stands where its key belongs.
         if matching.kind.keeps_right {
             let key = |(left, right): (&usize, &usize)| {

@@ -147,6 +147,9 @@ impl Lower for Select {
     fn lower(&self, lower: &mut LowerContext) -> Result<()> {
         let input = lower.input();
         let mut columns = Pick::lower(&self.picks, &input);
+        let given = lower.executed.input();
+        let given = target::picked(given, &self.picks, 0..given.len());
+        self.conversion.print_decimals(&mut columns, &given)?;
         let faults = self
             .conversion
             .lower(&mut columns, &lower.executed.outputs()[0].0);

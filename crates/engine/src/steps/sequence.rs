@@ -16,6 +16,8 @@ pub struct Sequence {
     after: Option<(String, String)>,
 }
 
+const SPENT: &str = "the sequence has no number left";
+
 impl Transformation for Sequence {
     const ABOUT: Description = Description {
         kind: "sequence",
@@ -154,7 +156,7 @@ N,HAND
                 .or(self.cycle.then_some(self.start));
             match next {
                 Some(number) => numbers.push(Value::Integer(number))?,
-                None => run.errors.reject(row, "the sequence has no number left")?,
+                None => run.errors.reject(row, SPENT)?,
             }
             next = next.and_then(|number| number.checked_add(self.increment));
         }
@@ -240,47 +242,89 @@ fn check_table(check: &mut CheckContext) -> Result<Option<(String, String)>> {
 
 impl Lower for Sequence {
     fn lower(&self, lower: &mut LowerContext) -> Result<()> {
-        if self.after.is_some() {
-            return Err("it reads a table".into());
-        }
-        let input = lower.input();
+        let (input, n) = (lower.input(), Expr::integer);
         let number = Expr::row_number(Vec::new(), lowering::in_order(&input));
-        let [start, increment] = [self.start, self.increment].map(Expr::integer);
-        let end = self.end.unwrap_or(if self.increment > 0 {
-            i64::MAX
-        } else {
-            i64::MIN
-        });
-        let count = (i128::from(end) - i128::from(self.start)) / i128::from(self.increment) + 1;
-        // No table is so long.
-        let count = i64::try_from(count)
-            .ok()
-            .filter(|it| *it < 1 << 48)
-            .map(Expr::integer);
-        let nth = |number: Expr| match self.start.checked_sub(self.increment) {
-            Some(before) => Expr::integer(before) + number * increment.clone(),
-            None => start.clone() + (number - Expr::integer(1)) * increment.clone(),
-        };
-        let (rows, value) = match count {
-            None => (lower.sound_rows(&input, Vec::new()), nth(number)),
-            Some(count) if self.cycle => {
-                let before = (number - Expr::integer(1)).remainder(count);
-                (
-                    lower.sound_rows(&input, Vec::new()),
-                    start.clone() + before * increment.clone(),
-                )
+        let first = self.first_number(lower)?;
+        let value = match (self.end.filter(|_| self.cycle), first.integer_value()) {
+            (Some(end), Some(_)) => {
+                let count =
+                    (end.abs_diff(self.start) / self.increment.unsigned_abs()).saturating_add(1);
+                let count = n(count.try_into().unwrap_or(i64::MAX));
+                first + (number - n(1)).remainder(count) * n(self.increment)
             }
-            Some(count) => {
-                let numbered = plan::Select::all(&input).adding("row_number", number);
-                let numbered = plan::Source::stage("numbered", numbered);
-                let message = Expr::text("the sequence has no number left");
-                let spent = plan::Fault::new(numbered.last_column().above(count), message);
-                let mut rows = lower.sound_rows(&numbered, vec![spent]);
-                rows.columns.pop();
-                (rows, nth(numbered.last_column()))
+            (Some(_), None) => {
+                return Err("it both carries on from a table and starts again".into());
+            }
+            (None, Some(first)) if let Some(before) = first.checked_sub(self.increment) => {
+                n(before) + number * n(self.increment)
+            }
+            (None, _) => first + (number - n(1)) * n(self.increment),
+        };
+        let name = lower.executed.shapes[0].name(input.schema.len());
+        let rows = match self.end.filter(|_| !self.cycle) {
+            None => lower.sound_rows(&input, Vec::new()).adding(name, value),
+            Some(end) => {
+                let all =
+                    plan::Source::stage("numbered", plan::Select::all(&input).adding(name, value));
+                let is_past = match self.increment > 0 {
+                    true => all.last_column().above(n(end)),
+                    false => all.last_column().below(n(end)),
+                };
+                lower.sound_rows(&all, vec![plan::Fault::new(is_past, Expr::text(SPENT))])
             }
         };
-        lower.rows(rows.adding("number", value));
+        lower.rows(rows);
         Ok(())
+    }
+}
+
+impl Sequence {
+    /// As [`Sequence::after_furthest`].
+    fn first_number(&self, lower: &mut LowerContext) -> Result<Expr> {
+        use plan::{Aggregator, Comparison, Relation, Statement};
+        let start = Expr::integer(self.start);
+        let Some((table, column)) = &self.after else {
+            return Ok(start);
+        };
+        let database = lower.database()?;
+        if database.sample.table(table)?.is_none() {
+            return Ok(start);
+        }
+        let mut definition = database.rules(table)?.table;
+        let table = definition.source.clone();
+        let is_there = lower
+            .script
+            .statements()
+            .rev()
+            .find_map(|it| match (it, &table.relation) {
+                (Statement::Create(made), own) if made.source.relation == *own => Some(true),
+                (Statement::Drop(name), Relation::Table(own)) if name == own => Some(false),
+                _ => None,
+            });
+        // On the first run, the step that fills the table has yet to create it.
+        if is_there != Some(true) {
+            definition.may_exist = true;
+            lower.statement(Statement::Create(definition));
+        }
+        let (furthest, reaches) = match self.increment > 0 {
+            true => (Aggregator::Max, Comparison::GreaterOrEqual),
+            false => (Aggregator::Min, Comparison::LessOrEqual),
+        };
+        let used = table.column(
+            table
+                .schema
+                .find(column)
+                .ok_or("its table has no such column")?,
+        );
+        let used = plan::Aggregate::new(furthest)
+            .of([used.clone()], used.ty)
+            .cast(Type::Integer);
+        let next = used.clone() + Expr::integer(self.increment);
+        let first = [(
+            "first".into(),
+            used.compare(reaches, start.clone()).choose(next, start),
+        )];
+        let first = plan::Select::all(&table).grouped(Vec::new()).giving(first);
+        Ok(Expr::subquery(plan::Question::Value, first, Vec::new()))
     }
 }

@@ -178,9 +178,11 @@ impl Lower for SplitColumns {
     fn lower(&self, lower: &mut LowerContext) -> Result<()> {
         use plan::Function::{Item, ItemCount, JoinItemsFrom};
         let (input, width) = (lower.input(), self.into.len() as i64);
+        let at = self.cutter.column;
+        let cell = lowering::printed(input.column(at), lower.executed.input(), at)?;
         let mut faults = Vec::new();
         if self.on_extra == OnExtra::Error {
-            let count = Expr::call(ItemCount, [self.cutter.pieces(&input)], Type::Integer);
+            let count = Expr::call(ItemCount, [self.cutter.pieces(cell.clone())], Type::Integer);
             let columns = names::count(self.into.len(), "column");
             let message = Expr::concatenate([
                 input
@@ -196,7 +198,7 @@ impl Lower for SplitColumns {
         }
         let rows = lower
             .sound_rows(&input, faults)
-            .adding("pieces", self.cutter.pieces(&input));
+            .adding("pieces", self.cutter.pieces(cell));
         let rows = plan::Source::stage("split", rows);
         let piece = |place: i64| {
             let mut args = vec![rows.last_column(), Expr::integer(place)];

@@ -138,7 +138,9 @@ impl Lower for SplitRows {
     fn lower(&self, lower: &mut LowerContext) -> Result<()> {
         let input = lower.input();
         let schema = lowering::schema([("piece", Type::TEXT), ("place", Type::Integer)]);
-        let pieces = plan::Relation::Items(Box::new(self.cutter.pieces(&input)));
+        let at = self.cutter.column;
+        let cell = lowering::printed(input.column(at), lower.executed.input(), at)?;
+        let pieces = plan::Relation::Items(Box::new(self.cutter.pieces(cell)));
         let pieces = plan::Source::new(pieces, &lowering::alias("pieces", &input), schema);
         let piece = self.cutter.tidied(pieces.column(0));
         let mut rows =

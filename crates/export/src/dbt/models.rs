@@ -1,7 +1,8 @@
 //! Turns statements in order into models, which dbt orders by what each reads.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
+use rowplay_model::pattern;
 use rowplay_plan::{Block, Check, Query, Relation, Script, Select, Statement, Subject, TableName};
 
 use super::{checks, jinja};
@@ -132,8 +133,13 @@ impl Models {
                 if let Some(earlier) = self.writers.insert(write.file.clone(), model.clone()) {
                     own.sql = format!("-- depends_on: {earlier}\n{}", own.sql);
                 }
-                self.subjects
-                    .insert(Subject::File(write.file.clone()), model);
+                // A check is about the values, and not their spelling.
+                let (file, parts) = (Subject::File(write.file.clone()), &write.parts[..]);
+                let named = Named::of(&parts[0].relation).filter(|_| parts.len() == 1);
+                match named.and_then(|it| self.printer.bindings.get(&it)) {
+                    Some(rows) => self.subjects.insert(file, rows.clone()),
+                    None => self.subjects.remove(&file),
+                };
             }
             Action::Other(Statement::Require(faults)) => {
                 let (name, sql) = (
@@ -176,7 +182,7 @@ impl Models {
     }
 
     fn sql(&mut self, query: &Query, is_ordered: bool) -> Result<String> {
-        let mut waits = HashSet::new();
+        let mut waits = BTreeSet::new();
         for (source, _) in Needs::of(query, false).sources {
             if let Relation::File(read) = &source.relation {
                 let code = self.printer.read(read)?;
@@ -188,7 +194,9 @@ impl Models {
                 });
                 let code = jinja::expression(&format!("source('files', '{name}')"));
                 self.printer.bindings.insert(Named::file(read), code);
-                waits.extend(self.writers.get(&read.file).cloned());
+                let writers = self.writers.iter().filter(|_| read.is_written);
+                let writers = writers.filter(|it| pattern::means(&read.file, it.0));
+                waits.extend(writers.map(|it| it.1.clone()));
             }
         }
         let waits = String::from_iter(waits.iter().map(|it| format!("-- depends_on: {it}\n")));

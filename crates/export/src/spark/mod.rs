@@ -127,7 +127,10 @@ impl Program {
                     ),
                     None => format!("sql({})", sql(self, rows, true)?),
                 };
-                format!("spark.{rows}{}\n", files::writer(write)?)
+                format!(
+                    "spark.{rows}{}\n",
+                    files::writer(write, &mut self.printer.helpers)
+                )
             }
             Action::Other(Statement::Require(faults)) => {
                 self.has_requirements = true;
@@ -170,7 +173,7 @@ impl Program {
                     |name: &str| self.printer.is_taken(name) || self.files.contains(name);
                 let name =
                     names::free(&crate::project::slug(&read.file), is_taken).replace(' ', "_");
-                let reader = files::reader(read)?;
+                let reader = files::reader(read, &mut self.printer.helpers);
                 let view = python::string(&Dialect::Spark.name(&name));
                 code += &format!("{reader}.createOrReplaceTempView({view})\n");
                 self.printer

@@ -17,7 +17,7 @@ use std::collections::{HashMap, HashSet};
 pub use bindings::Named;
 
 pub use macros::Helpers;
-use rowplay_plan::{Expr, Query, Relation, Script, Source, Statement, TableName};
+use rowplay_plan::{Expr, Query, Relation, Script, Select, Source, Statement, TableName};
 use rowplay_table::Type;
 pub use words::{Dialect, comment, finished, heading, indented};
 
@@ -101,6 +101,10 @@ impl Printer {
 pub fn failing(faults: &Query) -> Query {
     let mut faults = faults.clone();
     for select in faults.selects_mut() {
+        // Spark works out a group's columns before it tries `HAVING`.
+        if select.having.is_some() {
+            *select = Select::all(&Source::stage("faults", select.clone()));
+        }
         let message = select.columns.swap_remove(0).1;
         select.columns = vec![("fault".into(), Expr::failure(message, Type::TEXT))];
     }

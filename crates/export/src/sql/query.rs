@@ -5,10 +5,12 @@ use std::{
     rc::Rc,
 };
 
-use rowplay_plan::{Alias, Expr, Node, Query, Repetition, Select, SortKey, Source, Stage, Window};
+use rowplay_plan::{
+    Alias, Expr, Node, Query, Relation, Repetition, Select, SortKey, Source, Stage, Window,
+};
 
 use super::{
-    Dialect, Printer, window,
+    Dialect, Named, Printer, window,
     words::{bracketed, clause, indented, listed},
 };
 use crate::{Result, order};
@@ -156,7 +158,16 @@ impl Printer {
 
     /// With whether it ends in an order or a limit.
     fn select(&mut self, select: &Select, is_ordered: bool) -> Result<(String, bool)> {
-        let keys = order::sort_keys(select, is_ordered);
+        let is_duckdb = self.dialect == Dialect::DuckDb;
+        let joined = order::Joined {
+            long_lists: is_duckdb,
+            variables: is_duckdb
+                && self
+                    .bindings
+                    .keys()
+                    .any(|it| matches!(it, Named::Variable(_))),
+        };
+        let keys = order::sort_keys(select, is_ordered, joined);
         let numbered = order::numbered(select, &keys);
         let sources = self.sources(select, &numbered)?;
         self.scopes.push(Scope {
@@ -238,7 +249,9 @@ impl Printer {
         let (mut results, mut rest) = (Vec::new(), &select.columns[..]);
         for source in select.sources().filter(|_| select.group.is_none()) {
             let width = source.schema.len();
+            let may_have_others = matches!(&source.relation, Relation::File(it) if it.is_by_name());
             if width > 1
+                && !may_have_others
                 && width <= rest.len()
                 && source.columns().eq(rest[..width].iter().cloned())
             {

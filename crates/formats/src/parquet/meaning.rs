@@ -153,6 +153,25 @@ impl Meaning {
     }
 }
 
+/// Whether any reader gives the column the name and the values that we do.
+pub fn is_plain(column: &ColumnDescriptor) -> bool {
+    let has_plain_name = column.path().parts() == [column.name().trim()];
+    let is_local =
+        |it: &LogicalType| matches!(it, LogicalType::Timestamp(it) if !it.is_adjusted_to_u_t_c);
+    let has_plain_type = match Meaning::of(column) {
+        Meaning::Plain(Type::Text(_)) => column.converted_type() == ConvertedType::UTF8,
+        Meaning::Plain(Type::Float) => column.physical_type() == Physical::DOUBLE,
+        Meaning::Plain(ty) => ty != Type::Null,
+        Meaning::Decimal(ty, _) => ty != Type::DECIMAL,
+        Meaning::Since1970(Type::Timestamp, unit) => {
+            unit > 1 && column.logical_type_ref().is_some_and(is_local)
+        }
+        Meaning::Since1970(..) => true,
+        _ => false,
+    };
+    has_plain_name && has_plain_type && column.max_rep_level() == 0
+}
+
 fn since_1970(nanos: i128) -> Option<Timestamp> {
     let seconds = SignedDuration::new((nanos / SECOND).try_into().ok()?, (nanos % SECOND) as i32);
     EPOCH

@@ -37,6 +37,8 @@ pub fn read(bytes: &[u8], options: &Options) -> Result<Reading> {
         .map_err(damaged)?;
     let nodes = nested::columns(metadata.file_metadata().schema())?;
     let len = allow(&metadata, nodes.len())?;
+    let leaves = metadata.file_metadata().schema_descr().columns();
+    let is_stored_plainly = leaves.iter().all(|it| meaning::is_plain(it));
     let (file, mut failures) = (
         File {
             bytes,
@@ -50,12 +52,14 @@ pub fn read(bytes: &[u8], options: &Options) -> Result<Reading> {
         .into_iter()
         .map(|node| file.column(node, &mut failures));
     let columns = columns.collect::<Result<_>>()?;
-    Records {
+    let mut reading = Records {
         columns,
         len,
         failures,
     }
-    .finish(options)
+    .finish(options)?;
+    reading.is_stored_plainly = is_stored_plainly;
+    Ok(reading)
 }
 
 fn damaged(error: ParquetError) -> Diagnostic {

@@ -132,6 +132,8 @@ pub struct Reading {
     pub found: Vec<(String, String)>,
     /// All but its `file`.
     pub sample: FileSample,
+    /// Whether it is Parquet, with columns that any reader takes to mean the same.
+    pub is_stored_plainly: bool,
     /// The header's, or else the first row's.
     first_line: usize,
     has_more_tables: bool,

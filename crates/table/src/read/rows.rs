@@ -248,6 +248,7 @@ fn fill(
         warnings,
         found: [layout.found.clone(), plan.found].concat(),
         sample: rows.sample,
+        is_stored_plainly: false,
         first_line: layout.first_line,
         has_more_tables: rows.next_table.is_some(),
         has_null_word: plan.columns.iter().any(|column| column.reads_null_word),

@@ -42,6 +42,16 @@ pub enum LineEnd {
     Cr,
 }
 
+impl LineEnd {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            LineEnd::Lf => "\n",
+            LineEnd::CrLf => "\r\n",
+            LineEnd::Cr => "\r",
+        }
+    }
+}
+
 /// Is told of a row that a file cannot hold, and why. It may end the search.
 pub type Reject<'a> = dyn FnMut(usize, String) -> Result<(), Diagnostic> + 'a;
 

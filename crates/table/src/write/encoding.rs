@@ -36,6 +36,20 @@ impl Encoding {
         })
     }
 
+    /// The name by which all know it.
+    pub fn label(&self) -> &'static str {
+        self.inner.name()
+    }
+
+    /// If each character is one byte, those from 128 on, with `?` for any that it lacks.
+    pub fn upper_half(&self) -> Option<String> {
+        let bytes = Vec::from_iter(128..=u8::MAX);
+        let text = self.inner.decode_without_bom_handling(&bytes).0;
+        let is_its = |c| c != char::REPLACEMENT_CHARACTER && (self.allows)(c);
+        let known = text.chars().map(|c| if is_its(c) { c } else { '?' });
+        self.inner.is_single_byte().then(|| known.collect())
+    }
+
     pub fn is_unicode(&self) -> bool {
         self.inner.output_encoding() == UTF_8
     }

@@ -5,7 +5,7 @@ use std::{io, iter};
 use rowplay_model::{Diagnostic, Edit, Place, names};
 
 use super::{
-    contract::{LineEnd, Options, Reject, Writer},
+    contract::{Options, Reject, Writer},
     delimited::{Formulas, guard},
     encoding::Encoding,
     spelling::Spelling,
@@ -64,11 +64,7 @@ impl TextFile {
             header: (!options.omits_header).then(|| schema.names().enumerate().map(name).collect()),
             has_plain_header: options.has_plain_header,
             null_value: options.null_value.clone().unwrap_or_default(),
-            line_end: match options.line_end {
-                LineEnd::Lf => "\n",
-                LineEnd::CrLf => "\r\n",
-                LineEnd::Cr => "\r",
-            },
+            line_end: options.line_end.as_str(),
             is_for_spreadsheets: options.widths.is_empty() || ["csv", "tsv"].contains(&ending),
         };
         if let Some(names) = &file.header {
@@ -249,14 +245,21 @@ fn push_padded(line: &mut String, cell: &str, width: usize, is_number: bool) -> 
     Ok(())
 }
 
+/// The characters that a `delimiter` stands for.
+pub fn delimiter_named(name: &str) -> &str {
+    match name {
+        _ if names::same(name, "tab") || name == "\\t" => "\t",
+        _ if names::same(name, "space") => " ",
+        characters => characters,
+    }
+}
+
 impl Dialect {
     fn new(ending: &str, options: &Options, encoding: &Encoding) -> Result<Dialect, Diagnostic> {
         let delimiter = match options.delimiter.as_deref() {
             None if ending == "tsv" => "\t",
             None => ",",
-            Some(name) if names::same(name, "tab") || name == "\\t" => "\t",
-            Some(name) if names::same(name, "space") => " ",
-            Some(characters) => characters,
+            Some(name) => delimiter_named(name),
         };
         let is_sign = |c: char| !c.is_alphanumeric() && !matches!(c, '\n' | '\r');
         let quote = match options.quote.as_deref().unwrap_or("\"") {

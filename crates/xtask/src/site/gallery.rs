@@ -47,7 +47,7 @@ mod tests {
         let listings = Vec::from_iter(tracks.iter().flat_map(|it| it.entries()));
         let count =
             |folder: &&str| fs::read_dir(dist.path().join(folder)).map_or(0, Iterator::count);
-        assert_eq!(listings.len(), FOLDERS.iter().map(count).sum());
+        assert_eq!(listings.len(), FOLDERS.iter().map(count).sum::<usize>());
         for (index, listing) in listings.iter().enumerate() {
             assert!(dist.path().join(&listing.path).is_file());
             // Progress is kept by title.

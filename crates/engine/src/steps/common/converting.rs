@@ -113,6 +113,16 @@ impl Conversion {
         })
     }
 
+    /// Gives the decimals that become text their own places. `sample` has the rows before that.
+    pub fn print_decimals(&self, columns: &mut [(String, Expr)], sample: &Table) -> Result<()> {
+        for (at, field) in self.retyped.iter().zip(self.converted.iter()) {
+            if field.ty.is_text() && sample.schema()[*at].ty == Type::DECIMAL {
+                columns[*at].1 = lowering::printed(columns[*at].1.clone(), sample, *at)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Converts these columns of a query, and gives the faults of the rows that do not fit.
     pub fn lower(&self, columns: &mut [(String, Expr)], converted: &Table) -> Vec<plan::Fault> {
         self.limits.lower(columns);

@@ -4,7 +4,7 @@ use rowplay_model::{
     Diagnostic, Edit, Setting,
     form::{Columns, Control, Field},
 };
-use rowplay_plan::{Expr, Function, Source};
+use rowplay_plan::{Expr, Function};
 use rowplay_table::{Schema, Type, Value};
 
 use crate::{
@@ -182,9 +182,9 @@ impl Cutter {
         })
     }
 
-    /// The list of a row's pieces, as they are written.
-    pub fn pieces(&self, rows: &Source) -> Expr {
-        let text = rows.column(self.column).printed().or_else(Expr::text(""));
+    /// The list of a cell's pieces, as they are written.
+    pub fn pieces(&self, cell: Expr) -> Expr {
+        let text = cell.or_else(Expr::text(""));
         Expr::call(
             Function::Split,
             [text, Expr::text(&self.delimiter)],

@@ -5,6 +5,9 @@ use rowplay_table::{Decimal, Schema};
 
 use crate::{step::SortKey, steps::prelude::*};
 
+/// From here on, not every whole number has a float's 15 digits.
+const LONG: f64 = 1e15;
+
 /// What to group or to join these columns by.
 pub fn keys(rows: &Source, columns: &[usize], collation: Collation) -> Result<Vec<Expr>> {
     let key = |column: &usize| rows.column(*column).equality_key(collation);
@@ -55,6 +58,15 @@ pub fn schema<'a>(fields: impl IntoIterator<Item = (&'a str, Type)>) -> Schema {
     fields.into_iter().map(field).collect()
 }
 
+/// A value as Rowplay prints it. `sample` has some of its values in this column.
+pub fn printed(value: Expr, sample: &Table, column: usize) -> Result<Expr> {
+    value.printed_like(sample.column(column).iter()).ok_or_else(|| {
+        let name = &sample.schema()[column].name;
+        let error = format!("the text of {name} has as many places as each value, which a column in SQL does not keep");
+        Diagnostic::error(error).hint("give it a type such as decimal(18,2) first")
+    })
+}
+
 pub fn count() -> Expr {
     Aggregate::new(Aggregator::Count).of([], Type::Integer)
 }
@@ -74,6 +86,13 @@ pub fn test(left: Expr, comparison: Comparison, right: Expr, nulls_match: bool) 
     let takes_nulls = nulls_match && matches!(comparison, Equal | LessOrEqual | GreaterOrEqual);
     let both_null = [&left, &right].map(|it| it.clone().null_test());
     let both_null = Expr::all(both_null.into_iter().chain([Expr::boolean(takes_nulls)]));
+    let (left, right) = match [left, right] {
+        both if both.iter().any(|it| it.ty == Type::Float) => {
+            let [left, right] = both.map(as_float);
+            (left, right)
+        }
+        [left, right] => (left, right),
+    };
     match comparison {
         // An engine has no such type, and may not compare the one that stands for it.
         _ if left.ty == Type::Null || right.ty == Type::Null => both_null,
@@ -88,20 +107,57 @@ pub fn all_equal(left: Vec<Expr>, right: Vec<Expr>, nulls_match: bool) -> Expr {
     Expr::all(left.into_iter().zip(right).map(equal))
 }
 
+/// The engines take a long number for the nearest float, so it stops the run.
+fn as_float(number: Expr) -> Expr {
+    if !matches!(number.ty, Type::Integer | Type::Decimal(_)) || number.value().is_some() {
+        return number;
+    }
+    Expr::by_macro("among_floats", [("number", number)], |[number]| {
+        let is_long = !number
+            .clone()
+            .through(plan::Function::Abs)
+            .below(Expr::float(LONG));
+        let message = number
+            .clone()
+            .printed()
+            .followed_by(" would lose digits among floats");
+        is_long.choose(
+            Expr::failure(message, Type::Float),
+            number.cast(Type::Float),
+        )
+    })
+}
+
+/// Refuses keys on which [`test`] would stop the run, even with the rows at hand.
+pub fn allow_keys(
+    executed: &ExecutedStep,
+    keys: impl IntoIterator<Item = (usize, usize)>,
+) -> Result<()> {
+    let [left, right] = &executed.inputs[..] else {
+        return Ok(());
+    };
+    for (a, b) in keys {
+        for [(own, at), (other, other_at)] in [[(left, a), (right, b)], [(right, b), (left, a)]] {
+            let is_long = |it: Value| {
+                it.ty() != Type::Float && it.as_float().is_some_and(|it| it.abs() >= LONG)
+            };
+            if other.schema()[other_at].ty == Type::Float && own.column(at).iter().any(is_long) {
+                let name = &own.schema()[at].name;
+                let error = format!("the engines would round {name} to compare it with floats");
+                return Err(Diagnostic::error(error).hint("convert the floats to decimal first"));
+            }
+        }
+    }
+    Ok(())
+}
+
 /// Values that are to share a column, as [`Value::widen`] would leave them.
 pub fn widened(values: Vec<Expr>) -> Vec<Expr> {
     let types = values.iter().map(|it| it.ty);
     let ty = types.fold(Type::Null, plan::common_type);
     let widened = |value: Expr| match (value.ty, ty) {
         (Type::Null, _) => Expr::null(ty),
-        (Type::Integer | Type::Decimal(_), Type::Float) => {
-            let is_long = !value
-                .clone()
-                .through(plan::Function::Abs)
-                .below(Expr::float(1e15));
-            let message = Expr::text("a number would lose its last digits among floats");
-            Expr::case([(is_long, Expr::failure(message, ty))], value.cast(ty))
-        }
+        (_, Type::Float) => as_float(value),
         // Left to themselves, the engines give up places when they run out of digits.
         (Type::Date, _) | (_, Type::Decimal(Some((Decimal::MAX_DIGITS, _)))) => value.cast(ty),
         _ => value,

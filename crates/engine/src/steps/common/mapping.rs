@@ -133,6 +133,10 @@ impl Mapping {
             it => Expr::literal(it.borrowed()),
         };
         let other = match &self.unlisted {
+            Unlisted::Stays if self.ty.is_text() => {
+                lowering::printed(value.clone(), lower.executed.input(), self.column)?
+                    .convert(self.ty)
+            }
             Unlisted::Stays => without_loss(value.clone(), self.ty)?,
             Unlisted::Becomes(Value::Null) => null.clone().into(),
             Unlisted::Becomes(default) => result(default).only_if(value.is_present()).into(),

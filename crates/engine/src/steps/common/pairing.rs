@@ -111,7 +111,12 @@ impl Matching {
         Ok(matching)
     }
 
-    pub fn lower(&self, inputs: &[plan::Source], picks: &[Pick]) -> Result<plan::Select> {
+    pub fn lower(&self, lower: &LowerContext, picks: &[Pick]) -> Result<plan::Select> {
+        let inputs = &lower.inputs;
+        lowering::allow_keys(
+            lower.executed,
+            self.left.iter().copied().zip(self.right.iter().copied()),
+        )?;
         let kind = match (self.kind.keeps_left, self.kind.keeps_right) {
             (false, false) => plan::JoinKind::Inner,
             (true, false) => plan::JoinKind::Left,

@@ -1,4 +1,5 @@
 mod layout;
+mod lower;
 
 use std::{collections::HashSet, rc::Rc};
 
@@ -274,19 +275,4 @@ fn free_name(stem: &str, extension: &str, taken: &mut HashSet<String>) -> String
         name = format!("{stem}_{number}{extension}");
     }
     name
-}
-
-impl Lower for FileOutput {
-    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
-        let input = lower.input();
-        let rows = lower.rows(plan::Select::all(&input).giving(Pick::lower(&self.picks, &input)));
-        let write = plan::Write {
-            file: self.file.clone(),
-        };
-        lower.statement(plan::Statement::Write(
-            write,
-            plan::Select::all(&rows).into(),
-        ));
-        Ok(())
-    }
 }

@@ -14,7 +14,7 @@ impl Lower for FuzzyLookup {
                 Diagnostic::error("the engines do not have its measure, or count it otherwise");
             return Err(error.hint("use Levenshtein's"));
         }
-        let (input, matches) = (lower.input(), self.matches(&lower.inputs)?);
+        let (input, matches) = (lower.input(), self.matches(lower)?);
         let width = input.schema.len() + self.picks.len();
         let [score, input_row, place] = [0, 1, 2].map(|at| matches.column(width + at));
         let is_missed = score.clone().null_test();
@@ -48,12 +48,18 @@ impl Lower for FuzzyLookup {
 impl FuzzyLookup {
     /// Each row with all its matches, or with none. They end in the similarity in billionths, the
     /// row's position, and the match's place.
-    fn matches(&self, inputs: &[Source]) -> Result<Source> {
-        let collation = self.likeness.collation;
+    fn matches(&self, lower: &LowerContext) -> Result<Source> {
+        let (inputs, collation) = (&lower.inputs, self.likeness.collation);
         let with_text = |side: usize, name| -> Result<_> {
             let rows = &inputs[side];
-            let part = |at: &usize| rows.column(*at).printed().through(Function::TrimWhitespace);
-            let mut parts = Vec::from_iter(self.alike[side].iter().map(part));
+            let part = |at: &usize| -> Result<Expr> {
+                let text = lowering::printed(rows.column(*at), &lower.executed.inputs[side], *at)?;
+                Ok(text.through(Function::TrimWhitespace))
+            };
+            let mut parts = self.alike[side]
+                .iter()
+                .map(part)
+                .collect::<Result<Vec<_>>>()?;
             if parts.len() > 1 {
                 let filled = parts.into_iter().map(|it| it.unless(Expr::text("")));
                 let args = Vec::from_iter([Expr::text(" ")].into_iter().chain(filled));
@@ -72,13 +78,7 @@ impl FuzzyLookup {
         let [text, input_row] = lowering::added(&sought, &inputs[0]);
         let [other, known_row] = lowering::added(&known, &inputs[1]);
 
-        let lengths = [&text, &other].map(|it| it.clone().length());
-        let longer = Expr::call(Function::Greatest, lengths, Type::Integer);
-        let edits = Expr::call(Function::EditDistance, [text, other], Type::Integer);
-        let score = ((Expr::integer(1) - edits.divide(longer)) * Expr::float(1e9)
-            + Expr::float(0.5))
-        .through(Function::Floor)
-        .cast(Type::Integer);
+        let score = billionths_alike(text, other);
         let least = Expr::integer(self.likeness.threshold.billionths().into());
         let on = lowering::all_equal(
             lowering::keys(&sought, &self.equal[0], collation)?,
@@ -116,4 +116,19 @@ impl FuzzyLookup {
             Expr::text(&format!(" with a similarity of {least} or more")),
         ])
     }
+}
+
+fn billionths_alike(a: Expr, b: Expr) -> Expr {
+    Expr::by_macro("billionths_alike", [("a", a), ("b", b)], |texts| {
+        let longer = Expr::call(
+            Function::Greatest,
+            texts.clone().map(Expr::length),
+            Type::Integer,
+        );
+        let edits = Expr::call(Function::EditDistance, texts, Type::Integer);
+        let share = Expr::integer(1) - edits.divide(longer);
+        (share * Expr::float(1e9) + Expr::float(0.5))
+            .through(Function::Floor)
+            .cast(Type::Integer)
+    })
 }

@@ -226,6 +226,11 @@ impl Stream {
     pub fn lower(&self, rules: &Rules, reference: &Source, lower: &mut LowerContext) -> Result<()> {
         let input = lower.input();
         let key = Vec::from_iter(self.columns.iter().map(|it| input.column(*it)));
+        let pairs = rules
+            .tests
+            .iter()
+            .map(|it| (self.columns[it.argument], it.column));
+        lowering::allow_keys(lower.executed, pairs)?;
         let found = match (rules.on_multiple, lower.on_error) {
             // Once it is sure that no row has several matches, a plain join will do.
             (OnMultiple::Error, OnError::Stop) => {

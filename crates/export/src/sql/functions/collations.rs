@@ -2,13 +2,13 @@
 
 macro_rules! accented {
     () => {
-        "'ßàáâãäåçèéêëìíîïñòóôõöøùúûüýÿāăąćĉċčďđēĕėęěĝğġģĥħĩīĭįıĵķĺļľŀłńņňōŏőŕŗřśŝşšţťŧũūŭůűųŵŷźż'"
+        "'ßàáâãäåçèéêëìíîïñòóôõöøùúûüýÿāăąćĉċčďđēĕėęěĝğġģĥħĩīĭįıĵķĺļľŀłńņňōŏőŕŗřśŝşšţťŧũūŭůűųŵŷźżžſ'"
     };
 }
 
 macro_rules! unaccented {
     () => {
-        "'saaaaaaceeeeiiiinoooooouuuuyyaaaccccddeeeeegggghhiiiiijklllllnnnooorrrssssttuuuuuuwyzzz'"
+        "'saaaaaaceeeeiiiinoooooouuuuyyaaaccccddeeeeegggghhiiiiijklllllnnnooorrrsssstttuuuuuuwyzzzs'"
     };
 }
 
@@ -56,11 +56,12 @@ pub const BARE_CAPITALS: [&str; 2] = [
     ),
 ];
 
-/// It stops at the marks that may count as letters, since RE2 cannot say which do.
+/// It stops at the marks that may count as letters, since RE2 cannot say which do. It does so
+/// by a cast, as DuckDB allows no `error` in the order of a window.
 pub const DICTIONARY_ORDER: [&str; 2] = [
     given!(
         "dictionary_order(text)",
-        r"if(regexp_matches(text, '[^\PM\x{300}-\x{344}\x{FE0F}]|[Ⓐ-ⓩ]'), error('cannot sort ' || text), '')",
+        r"if(regexp_matches(text, '[^\PM\x{300}-\x{344}\x{FE0F}]|[Ⓐ-ⓩ]'), CAST(CAST('cannot sort ' || text AS BOOLEAN) AS VARCHAR), '')",
         "-- Signs come before digits and letters.",
         "|| regexp_replace(translate(",
         "    replace(replace(replace(translate(lower(text), 'ς-''', 'σ'), 'ß', 'ss'), 'æ', 'ae'), 'œ', 'oe'),",

@@ -81,11 +81,8 @@ pub fn spellings(function: Function, call: &Expr) -> [&'static str; 2] {
         (BareCapitals, _) => collations::BARE_CAPITALS,
         (DictionaryOrder, _) => collations::DICTIONARY_ORDER,
 
-        (Matching, _) => cells::MATCHING,
-        (IsBlankRow, _) => cells::BLANK_ROW,
+        (IsFilledRow, _) => cells::FILLED_ROW,
         (UnquotedFields, _) => cells::UNQUOTED_FIELDS,
-        (Enclosed, _) => cells::ENCLOSED,
-        (CsvField, _) => cells::CSV_FIELD,
 
         (Abs, _) => ["abs"; 2],
         (Sign, _) => ["CAST(sign($1) AS BIGINT)"; 2],

@@ -1,4 +1,4 @@
-use std::rc::Rc;
+mod lower;
 
 use rowplay_model::{Edit, Place, report::FileSample};
 use rowplay_table::{
@@ -11,12 +11,13 @@ use super::{
     prelude::*,
 };
 use crate::{
-    load::first_error,
+    load::{UsedFile, first_error},
     step::{column, lines_in},
 };
 
 pub struct FileInput {
-    reading: Rc<Reading>,
+    used: UsedFile,
+    options: read::Options,
     /// Its rows, with their text cut if that is asked for.
     table: Table,
     fills_empty: bool,
@@ -248,15 +249,17 @@ count( "header_rows", "Header rows",
             check.warn(warning);
         }
         let fills_empty = check.option("empty").is("blank");
+        let used = check.world.files.used.borrow().last().cloned();
         Ok(FileInput {
-            reading,
+            used: used.expect("it has just been read"),
+            options,
             table,
             fills_empty,
         })
     }
 
     async fn run(&self, run: &mut RunContext<'_>) -> Result<Vec<Rows>> {
-        let reading = &*self.reading;
+        let reading = &*self.used.reading;
         if let Some(error) = first_error(&reading.rejected).filter(|_| !run.errors.routed) {
             return Err(run.errors.offering_route(error.into()));
         }
@@ -275,21 +278,24 @@ count( "header_rows", "Header rows",
 impl Explain for FileInput {
     fn explain(&self, through: &RowsThroughStep) -> Explanation {
         Explanation::new("read by", Fate::Started).because(lines_in(
-            &self.reading.parts,
+            &self.used.reading.parts,
             &through.sources[0],
             "",
         ))
     }
 }
 
+/// What stands for an empty field, if NULL is not to.
+fn blank(ty: Type) -> Option<Value<'static>> {
+    match ty {
+        Type::Text(_) => Some(Value::text("")),
+        Type::Boolean => Some(Value::Boolean(false)),
+        _ => ty.is_number().then_some(Value::Integer(0)),
+    }
+}
+
 fn fill_empty(values: &mut Column, ty: Type) -> Result<()> {
-    let blank = match ty {
-        Type::Text(_) => Value::text(""),
-        Type::Boolean => Value::Boolean(false),
-        _ if ty.is_number() => Value::Integer(0),
-        _ => return Ok(()),
-    };
-    if values.iter().any(|value| value.is_null()) {
+    if let Some(blank) = blank(ty).filter(|_| values.iter().any(|value| value.is_null())) {
         let filled = values
             .iter()
             .map(|it| if it.is_null() { blank.borrowed() } else { it });
@@ -386,23 +392,4 @@ fn at_its_option(error: Diagnostic, check: &CheckContext) -> Diagnostic {
         _ => check.option("file").place,
     };
     error
-}
-
-impl Lower for FileInput {
-    fn lower(&self, lower: &mut LowerContext) -> Result<()> {
-        let file = format!("{}.csv", names::callable(&lower.outputs[0].name));
-        let fields = self.table.schema().iter().zip(self.table.columns());
-        let schema: rowplay_table::Schema = fields
-            .map(|(it, values)| NewColumn::new(&it.name, plan::settled_type(it.ty, values.iter())))
-            .collect();
-        let bytes = rowplay_table::write::csv(&lower.executed.outputs()[0].0);
-        lower.script.data.insert(file.clone(), Rc::new(bytes));
-        let read = Rc::new(plan::Read {
-            file,
-            schema: schema.clone(),
-        });
-        let source = plan::Source::new(plan::Relation::File(read), "file", schema);
-        lower.rows(plan::Select::all(&source));
-        Ok(())
-    }
 }
