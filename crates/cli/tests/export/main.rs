@@ -13,6 +13,7 @@ mod expressions;
 mod other_data;
 mod random;
 mod statements;
+mod loads;
 
 use std::{env, fs, path::Path, process::Command};
 

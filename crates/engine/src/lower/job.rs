@@ -317,6 +317,16 @@ impl Lowering<'_> {
         };
         let note = options.get("note").optional_text().filter(|_| turn == 0);
         self.add(&options.place, &title, note.unwrap_or_default(), statements);
+        // A block without statements is only a heading, for what follows within the task.
+        let is_heading = match task.node.holds {
+            Holds::Nothing => false,
+            Holds::Loop => turn < task.ran.report.turns.len(),
+            _ => true,
+        };
+        let block = self.script.blocks.last_mut();
+        if let Some(block) = block.filter(|it| it.statements.is_empty() && !is_heading) {
+            block.title.clear();
+        }
         (lines.into_iter()).for_each(|it| self.report(&options.place, it));
         Ok(())
     }

@@ -41,8 +41,8 @@ pub struct Sheet {
 /// The rows of one key, in their order.
 #[derive(Clone)]
 pub struct Along {
-    pub keys: Vec<Expr>,
-    row: Expr,
+    keys: Vec<Expr>,
+    order: SortKey,
 }
 
 impl Worksheet {
@@ -151,7 +151,7 @@ impl Worksheet {
         let keys = keys.iter().cloned().chain([self.is_sound()]);
         Along {
             keys: keys.filter(|it| it.value().is_none()).collect(),
-            row: self.row.clone(),
+            order: self.row.clone().into(),
         }
     }
 
@@ -246,16 +246,15 @@ impl Along {
         along
     }
 
-    pub fn backwards(&self) -> Expr {
-        let order = SortKey {
-            descends: true,
-            ..self.row.clone().into()
-        };
-        Expr::row_number(self.keys.clone(), vec![order])
+    /// The same rows, from the last to the first. Spark is slow with frames that reach forward.
+    pub fn backwards(&self) -> Along {
+        let mut along = self.clone();
+        along.order.descends = true;
+        along
     }
 
     fn window(&self, function: WindowFunction) -> Window {
-        Window::new(function, self.keys.clone(), vec![self.row.clone().into()])
+        Window::new(function, self.keys.clone(), vec![self.order.clone()])
     }
 
     /// From 1.
@@ -312,13 +311,14 @@ impl Along {
     pub fn any(&self, condition: &Expr, frame: Frame) -> Expr {
         match frame {
             Frame::BEFORE if condition.is_always_true() => self.number().above(Expr::integer(1)),
-            _ => self.count(condition, frame).above(Expr::integer(0)),
+            _ => !self.count(condition, frame).equals(Expr::integer(0)),
         }
     }
-}
 
-/// The rows that come later.
-pub const AFTER: Frame = Frame::rows(Some(1), None);
+    pub fn any_later(&self, condition: &Expr) -> Expr {
+        self.backwards().any(condition, Frame::BEFORE)
+    }
+}
 
 /// The worksheet's columns that expressions read, and the other sources.
 #[derive(Default)]

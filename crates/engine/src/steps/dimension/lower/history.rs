@@ -9,7 +9,7 @@ use rowplay_plan::{Fault, Frame, Function};
 
 use super::{Load, versions::Version, write::Changes};
 use crate::steps::{
-    common::worksheet::{AFTER, Along, Worksheet, where_only},
+    common::worksheet::{Along, Worksheet, where_only},
     dimension::{layout::Attributes, load::Notes},
     prelude::*,
 };
@@ -28,9 +28,26 @@ struct Completion {
     is_inferred: Expr,
 }
 
+/// Where a row stands among its member's versions.
+struct Standing {
+    latest: Version,
+    begun: Version,
+    /// If the table has dates.
+    next: Option<Version>,
+    /// Whether it is the first of a member that is not stored.
+    is_new: Expr,
+    completion: Completion,
+    /// Whether the version that has begun holds on its date.
+    is_held: Expr,
+    /// The rows that have not failed: those of its member, those after the same version, and those
+    /// of its stretch.
+    member: Along,
+    after_version: Along,
+    stretch: Along,
+}
+
 impl Load<'_> {
     pub fn update(&self, lower: &mut LowerContext, mut sheet: Worksheet) -> Result<()> {
-        let (layout, versions) = (self.layout, self.versions()?);
         if lower
             .executed
             .notes::<Notes>()
@@ -38,181 +55,83 @@ impl Load<'_> {
         {
             return Err(Diagnostic::error(OUT_OF_ORDER).hint("sort the rows by their date first"));
         }
-        let lacks_key = self.member.iter().map(|it| it.clone().null_test());
-        let lacks_key = Expr::any(lacks_key.filter(|_| !layout.attributes.is_empty()));
-        sheet.fail(self.null_faults(&sheet, lacks_key));
-
-        sheet.stage("matched");
-        let latest = self.latest(&mut sheet, &versions)?;
-        let begun = match self.date {
-            Some(_) => self.begun(&mut sheet, &versions)?,
-            None => latest.clone(),
-        };
-        let next = (self.date.as_ref()).map(|_| self.next(&mut sheet, &versions, &begun));
-        let next = next.transpose()?;
-
-        sheet.stage("placed");
-        let is_first = sheet.along(&self.member).number().equals(Expr::integer(1));
-        let is_new = sheet.add("is_new", is_first.and(!latest.exists()));
-        let completion = self.completion(&mut sheet, &latest, &is_new);
-        let completes_stored = completion.applies.clone().and(latest.exists());
-        let is_held = sheet.add("is_held", completes_stored.clone().or(self.holds(&begun)));
-        let place = match self.date {
-            Some(_) => sheet.add(
-                "place",
-                completes_stored.choose(latest.place.clone(), begun.place.clone()),
-            ),
-            None => Expr::integer(1),
-        };
-        let mut faults =
-            Vec::from_iter(self.fixed_fault(&mut sheet, &latest, &is_new, &completion));
-        faults.extend(where_only(&is_held, self.overlap(&versions, &begun)));
-        sheet.fail(where_only(&!completion.applies.clone(), faults));
+        let (layout, at) = (self.layout, self.standing(&mut sheet)?);
+        let is_first = |along: &Along| along.number().equals(Expr::integer(1));
 
         sheet.stage("compared");
-        let member = sheet.along(&self.member);
-        let after_version = member.and_by(&[place]);
-        let stretch =
-            after_version.and_by(&Vec::from_iter(self.may_end().then(|| is_held.clone())));
-        let differs = stretch.number().equals(Expr::integer(1)).choose(
-            (!is_held.clone()).or(self.differs(&layout.history, &begun.columns)),
-            self.differs_from_previous(&layout.history, &stretch),
+        let differs = is_first(&at.stretch).choose(
+            (!at.is_held.clone()).or(self.differs(&layout.history, &at.begun.columns)),
+            self.differs_from_previous(&layout.history, &at.stretch),
         );
-        let begins = sheet.add("begins_version", differs.and(!completion.applies.clone()));
-        let overwrites = member.number().equals(Expr::integer(1)).choose(
-            latest
-                .exists()
-                .and(self.differs(&layout.overwrite, &latest.columns)),
-            self.differs_from_previous(&layout.overwrite, &member),
+        let begins = sheet.add(
+            "begins_version",
+            differs.and(!at.completion.applies.clone()),
         );
-        let overwrites = match layout.overwrite.is_empty() {
-            true => Expr::boolean(false),
-            false => sheet.add("overwrites", overwrites),
-        };
-
-        sheet.stage("dated");
-        let mut changes = Changes::new(&begun);
-        let (mut end, mut is_late) = (Load::moment(&layout.valid_to, None), Expr::boolean(false));
-        if let Some((date, next)) = self.date.as_ref().zip(next.as_ref()) {
-            let first_from = Load::moment(&layout.valid_from, layout.first_from);
-            let from = match layout.first_from {
-                Some(_) => sheet.add("starts", is_new.clone().choose(first_from, date.clone())),
-                None => date.clone(),
-            };
-            let last_start =
-                after_version.latest(from.clone().only_if(begins.clone()), Frame::BEFORE);
-            let last_start = sheet.add("last_start", last_start);
-            let is_taken = date
-                .clone()
-                .same_as(last_start.clone().or_else(begun.from.clone()));
-            let reaches_next = !is_held
-                .clone()
-                .and(begun.to.clone().below(next.from.clone()))
-                .is_true();
-            let is_alike = !self.differs(&layout.history, &next.columns);
-            let backdates = Expr::all([
-                begins.clone(),
-                next.exists(),
-                !is_taken,
-                reaches_next,
-                is_alike,
-            ]);
-            changes.backdates = sheet.add("backdates", backdates);
-            changes.next = next.surrogate.clone();
-            let goes_back = date
-                .clone()
-                .below(last_start)
-                .and(!completion.applies.clone());
-            let goes_back = goes_back.and(Expr::boolean(layout.as_of.is_some()));
-            let follows_backdate = member
-                .any(&changes.backdates, Frame::BEFORE)
-                .and(begins.clone());
-            let precedes_inferred = completion
-                .is_inferred
-                .clone()
-                .and(begins.clone())
-                .and(next.exists());
-            let is_tangled = sheet.add(
-                "is_out_of_order",
-                Expr::any([goes_back, follows_backdate, precedes_inferred]),
+        let mut overwrites = Expr::boolean(false);
+        if !layout.overwrite.is_empty() {
+            let differs = is_first(&at.member).choose(
+                at.latest
+                    .exists()
+                    .and(self.differs(&layout.overwrite, &at.latest.columns)),
+                self.differs_from_previous(&layout.overwrite, &at.member),
             );
-            sheet.stop(
-                is_tangled,
-                &format!("{OUT_OF_ORDER}: sort the rows by their date first"),
-            );
-            let open_to = Load::moment(&layout.valid_to, layout.open_to);
-            sheet.stop(
-                !date.clone().below(open_to.clone()),
-                "a row is dated after the end of an open version",
-            );
-            let ends = [begun.to.clone(), next.from.clone()];
-            let held_end = Expr::call(
-                Function::Least,
-                ends,
-                plan::common_type(begun.to.ty, next.from.ty),
-            );
-            let own_end = is_held
-                .clone()
-                .choose(held_end, next.from.clone().or_else(open_to));
-            end = stretch
-                .earliest(date.clone().only_if(begins.clone()), AFTER)
-                .or_else(own_end);
-            (changes.from, is_late) = (from, next.exists());
+            overwrites = sheet.add("overwrites", differs);
         }
+
+        let mut changes = Changes::new(&at.begun);
+        if let Some((date, next)) = self.date.as_ref().zip(at.next.as_ref()) {
+            self.span(&mut sheet, &at, (date, next), &begins, &mut changes);
+        }
+        sheet.stage("decided");
         changes.makes = sheet.add(
             "makes_version",
             begins.clone().and(!changes.backdates.clone()),
         );
-        changes.to = sheet.add("ends", end);
+        let is_late = at
+            .next
+            .as_ref()
+            .map_or(Expr::boolean(false), Version::exists);
         let goes_on = Expr::any([
-            !is_held.clone(),
-            begun.is_current.clone(),
-            begun.to.clone().null_test(),
+            !at.is_held.clone(),
+            at.begun.is_current.clone(),
+            at.begun.to.clone().null_test(),
         ]);
-        let is_current = Expr::all([!is_late, goes_on, !after_version.any(&begins, AFTER)]);
+        let is_current = Expr::all([!is_late, goes_on, !at.after_version.any_later(&begins)]);
         changes.is_current = sheet.add("is_current", is_current);
-        let follows_stored = Expr::all([
-            begins.clone(),
-            begun.exists(),
-            !after_version.any(&begins, Frame::BEFORE),
-        ]);
-        changes.closes = sheet.add("closes_stored", follows_stored);
-        changes.ends_it = is_held;
-        changes.number = sheet.add(
-            "number",
-            latest.highest_number.clone() + member.count(&changes.makes, Frame::SO_FAR),
+        let is_next = !at.after_version.any(&begins, Frame::BEFORE);
+        changes.closes = sheet.add(
+            "closes_stored",
+            Expr::all([begins, at.begun.exists(), is_next]),
         );
-        changes.completes = sheet.add(
-            "completes",
-            completion
-                .changes
-                .clone()
-                .and(!member.any(&completion.changes, AFTER)),
-        );
-        changes.overwrites = sheet.add(
-            "overwrites_last",
-            overwrites.clone().and(!member.any(&overwrites, AFTER)),
-        );
+        changes.ends_it = at.is_held.clone();
+        let is_last_to = |does: &Expr| does.clone().and(!at.member.any_later(does));
+        changes.completes = sheet.add("completes", is_last_to(&at.completion.changes));
+        changes.overwrites = sheet.add("overwrites_last", is_last_to(&overwrites));
 
         sheet.stage("keyed");
-        let new = self.new_surrogate(&sheet, &changes.makes)?;
+        let number =
+            at.latest.highest_number.clone() + at.member.count(&changes.makes, Frame::SO_FAR);
+        changes.number = sheet.add("version", number);
         let arms = [
-            (changes.makes.clone(), new),
+            (
+                changes.makes.clone(),
+                self.new_surrogate(&sheet, &changes.makes)?,
+            ),
             (changes.backdates.clone(), changes.next.clone()),
         ];
-        let begun_here = sheet.add(
+        let own = sheet.add(
             "new_surrogate",
-            Expr::case(arms, Expr::null(begun.surrogate.ty)),
+            Expr::case(arms, Expr::null(at.begun.surrogate.ty)),
         );
-        let stored =
-            (completion.applies.clone()).choose(latest.surrogate.clone(), begun.surrogate.clone());
+        let stored = (at.completion.applies).choose(at.latest.surrogate, at.begun.surrogate);
         changes.surrogate = sheet.add(
             "surrogate",
-            stretch.latest(begun_here, Frame::SO_FAR).or_else(stored),
+            at.stretch.latest(own, Frame::SO_FAR).or_else(stored),
         );
-        let is_overwritten = Expr::any([changes.backdates.clone(), completion.changes, overwrites]);
+        let is_overwritten =
+            Expr::any([changes.backdates.clone(), at.completion.changes, overwrites]);
         let arms = [
-            (is_new, "new"),
+            (at.is_new, "new"),
             (changes.makes.clone(), "history"),
             (is_overwritten, "overwritten"),
         ];
@@ -222,6 +141,133 @@ impl Load<'_> {
         );
         changes.word = sheet.add("change", change);
         self.write(lower, sheet, &changes)
+    }
+
+    /// It also finds the rows that fail.
+    fn standing(&self, sheet: &mut Worksheet) -> Result<Standing> {
+        let (layout, versions) = (self.layout, self.versions()?);
+        let lacks_key = self.member.iter().map(|it| it.clone().null_test());
+        let lacks_key = Expr::any(lacks_key.filter(|_| !layout.attributes.is_empty()));
+        sheet.fail(self.null_faults(sheet, lacks_key));
+
+        sheet.stage("matched");
+        let latest = self.latest(sheet, &versions)?;
+        let (mut begun, mut next) = (latest.clone(), None);
+        if self.date.is_some() {
+            begun = self.begun(sheet, &versions)?;
+            next = Some(self.next(sheet, &versions, &begun)?);
+        }
+
+        sheet.stage("classified");
+        let is_first = sheet.along(&self.member).number().equals(Expr::integer(1));
+        let is_new = sheet.add("is_new", is_first.and(!latest.exists()));
+        let completion = self.completion(sheet, &latest, &is_new);
+
+        sheet.stage("placed");
+        let completes_stored = completion.applies.clone().and(latest.exists());
+        let is_held = sheet.add("is_held", completes_stored.clone().or(self.holds(&begun)));
+        let place = completes_stored.choose(latest.place.clone(), begun.place.clone());
+        let place = Vec::from_iter(self.date.is_some().then(|| sheet.add("place", place)));
+        let mut faults = Vec::from_iter(self.fixed_fault(sheet, &latest, &is_new, &completion));
+        faults.extend(where_only(&is_held, self.overlap(&versions, &begun)));
+        sheet.fail(where_only(&!completion.applies.clone(), faults));
+        let member = sheet.along(&self.member);
+        let after_version = member.and_by(&place);
+        Ok(Standing {
+            stretch: after_version.and_by(&Vec::from_iter(self.may_end().then(|| is_held.clone()))),
+            latest,
+            begun,
+            next,
+            is_new,
+            completion,
+            is_held,
+            member,
+            after_version,
+        })
+    }
+
+    /// When the version that a row `begins` starts and ends, and whether it is the next stored one.
+    fn span(
+        &self,
+        sheet: &mut Worksheet,
+        at: &Standing,
+        (date, next): (&Expr, &Version),
+        begins: &Expr,
+        changes: &mut Changes,
+    ) {
+        let (layout, begun) = (self.layout, &at.begun);
+        sheet.stage("dated");
+        changes.from = date.clone();
+        if layout.first_from.is_some() {
+            let first_from = Load::moment(&layout.valid_from, layout.first_from);
+            changes.from = sheet.add("starts", at.is_new.clone().choose(first_from, date.clone()));
+        }
+        let open_to = Load::moment(&layout.valid_to, layout.open_to);
+        let ends = [begun.to.clone(), next.from.clone()];
+        let held_end = Expr::call(
+            Function::Least,
+            ends,
+            plan::common_type(begun.to.ty, next.from.ty),
+        );
+        let end = at
+            .is_held
+            .clone()
+            .choose(held_end, next.from.clone().or_else(open_to.clone()));
+        let next_start = at
+            .stretch
+            .backwards()
+            .latest(date.clone().only_if(begins.clone()), Frame::BEFORE);
+        changes.to = sheet.add("ends", next_start.or_else(end));
+        let last_start = at
+            .after_version
+            .latest(changes.from.clone().only_if(begins.clone()), Frame::BEFORE);
+        let last_start = sheet.add("last_start", last_start);
+
+        sheet.stage("backdated");
+        // Of two versions with one start, the one that was made later must be the later.
+        let is_taken = date
+            .clone()
+            .same_as(last_start.clone().or_else(begun.from.clone()));
+        let has_gap = at
+            .is_held
+            .clone()
+            .and(begun.to.clone().below(next.from.clone()));
+        let is_alike = !self.differs(&layout.history, &next.columns);
+        let backdates = [
+            begins.clone(),
+            next.exists(),
+            !is_taken,
+            has_gap.is_not_true(),
+            is_alike,
+        ];
+        changes.backdates = sheet.add("backdates", Expr::all(backdates));
+        changes.next = next.surrogate.clone();
+
+        sheet.stage("guarded");
+        let goes_back = date
+            .clone()
+            .below(last_start)
+            .and(!at.completion.applies.clone());
+        let is_out_of_order = Expr::any([
+            goes_back.and(Expr::boolean(layout.as_of.is_some())),
+            begins
+                .clone()
+                .and(at.member.any(&changes.backdates, Frame::BEFORE)),
+            Expr::all([
+                begins.clone(),
+                at.completion.is_inferred.clone(),
+                next.exists(),
+            ]),
+        ]);
+        let is_out_of_order = sheet.add("is_out_of_order", is_out_of_order);
+        sheet.stop(
+            is_out_of_order,
+            &format!("{OUT_OF_ORDER}: sort the rows by their date first"),
+        );
+        sheet.stop(
+            !date.clone().below(open_to),
+            "a row is dated after the end of an open version",
+        );
     }
 
     /// Whether a stored version may have ended, with none after it.

@@ -6,11 +6,7 @@ use super::Load;
 use crate::{
     sql_text::quoted,
     steps::{
-        common::{
-            lowering,
-            stored::{exists, listed},
-            worksheet::{AFTER, where_only},
-        },
+        common::{lowering, stored::listed, worksheet::where_only},
         prelude::*,
         table_output::mode::{Marks, OnMiss},
         update_strategy::Mark,
@@ -39,14 +35,14 @@ impl Load<'_> {
             .clone()
             .and(Expr::boolean(on_miss == OnMiss::Insert));
         self.sheet.stage("matched");
-        let faults = self.constraint_faults(lower)?;
+        let mut faults = self.constraint_faults(lower)?;
         let passes = |faults: &[Fault]| match self.sheet.sets_aside {
             true => Fault::any(faults).is_not_true(),
             false => Expr::boolean(true),
         };
         let adds = Expr::all([
             to_insert.clone().or(upserts.clone()),
-            passes(&[&faults.of_values[..], &faults.of_new_row].concat()),
+            passes(&faults.of_insert()),
             Expr::boolean(self.inserts_key()),
         ]);
         let removes = to_delete.clone().and(passes(&faults.of_delete));
@@ -77,8 +73,8 @@ impl Load<'_> {
             all.push(Fault::new(to_update, message));
         }
         all.extend(where_only(&!to_insert.clone(), self.sought.faults.clone()));
-        let clashes = self.clashes(&faults, to_insert.and(is_found.clone()), &inserts)?;
-        let of_insert = [faults.of_values, clashes, faults.of_new_row].concat();
+        self.add_repeats(&mut faults, to_insert.and(is_found.clone()), &inserts);
+        let of_insert = faults.of_insert();
         let mut of_update = faults.of_update;
         for fault in of_insert {
             let shared = of_update.iter().position(|it| *it == fault);
@@ -99,7 +95,7 @@ impl Load<'_> {
         self.stop_at_changed_keys(&inserts);
 
         self.sheet.stage("applied");
-        let is_undone = self.sheet.along(&self.keys).any(&deletes, AFTER);
+        let is_undone = self.sheet.along(&self.keys).any_later(&deletes);
 
         let mut actions = Actions {
             is_undone: self.sheet.add("is_deleted_later", is_undone),
@@ -143,7 +139,11 @@ impl Load<'_> {
         if self.step.mode.only_inserts() {
             return Ok(Expr::boolean(false));
         }
-        let is_stored = self.is_stored(&self.sought.columns.clone(), &self.keys.clone(), false)?;
+        let is_stored = self.is_stored(self.table.matches(
+            &self.sought.columns,
+            &self.keys,
+            false,
+        )?);
         let along = self.sheet.along(&self.keys);
         let has_key = Expr::all(self.keys.iter().map(Expr::is_present));
         let is_found = match () {
@@ -158,20 +158,6 @@ impl Load<'_> {
             }
         };
         Ok(self.sheet.add("is_found", is_found))
-    }
-
-    /// Whether the table has these keys before the first row is written.
-    pub fn is_stored(
-        &mut self,
-        columns: &[usize],
-        keys: &[Expr],
-        nulls_match: bool,
-    ) -> Result<Expr> {
-        if self.step.truncate {
-            return Ok(Expr::boolean(false));
-        }
-        let on = self.table.matches(columns, keys, nulls_match)?;
-        Ok(self.sheet.add("is_stored", exists(&self.table.rows, on)))
     }
 
     fn miss_message(&self) -> Expr {
@@ -229,9 +215,9 @@ impl Load<'_> {
             .pairs()
             .into_iter()
             .find(|(at, _)| *at == column);
-        let new = actions.new_identity.clone().or(given.map(|(_, it)| it));
+        let given = given.map(|(_, it)| it.only_if(actions.inserts.clone()));
         let ty = self.table.rows.schema[column].ty;
-        let new = new.map_or(Expr::null(ty), |it| it.only_if(actions.inserts.clone()));
+        let new = (actions.new_identity.clone().or(given)).unwrap_or(Expr::null(ty));
         if self.step.mode.only_inserts() {
             return Ok(new);
         }

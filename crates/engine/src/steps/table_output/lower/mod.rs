@@ -1,10 +1,11 @@
 //! Writes all the rows at once, with the result of writing them one by one.
 //!
 //! `actions` works out what each row does, from the table and the earlier rows of its key, and
-//! `constraints` whether it may. `statements` then deletes, inserts and updates, once each.
+//! `constraints` whether it may. `guards` stops a load that they cannot follow. `statements` then deletes, inserts and updates, once each.
 
 mod actions;
 mod constraints;
+mod guards;
 mod statements;
 
 use rowplay_plan::{Fault, Statement};
@@ -126,6 +127,12 @@ impl Load<'_> {
             );
         }
         Ok(given)
+    }
+
+    /// Whether this holds for a row that the table has before the first is written.
+    fn is_stored(&mut self, condition: Expr) -> Expr {
+        let condition = condition.and(Expr::boolean(!self.step.truncate));
+        (self.sheet).add("is_stored", stored::exists(&self.table.rows, condition))
     }
 
     /// Whether the database numbers the new rows.

@@ -33,13 +33,13 @@ impl Load<'_> {
             needed.push(actions.is_undone.clone());
             needed.extend((!self.inserts_key()).then(|| actions.misses.clone()));
         }
-        if !self.updated.columns.is_empty() || is_marked || self.refers_to_itself() {
+        if !self.updated.columns.is_empty() || is_marked || self.own_references().count() > 0 {
             needed.push(self.sheet.row.clone());
         }
         let blank = Worksheet::new(lower);
         let sheet = mem::replace(&mut self.sheet, blank).finish(lower, "changes", &needed);
         sheet.pass_on(lower, actions.returned.clone());
-        self.order_guards(lower, &sheet, actions)?;
+        self.guard(lower, &sheet, actions)?;
 
         if let Some(identity) = actions.new_identity.as_ref().filter(|_| is_marked) {
             self.guard_new_identities(lower, &sheet, actions, identity)?;
@@ -87,7 +87,10 @@ impl Load<'_> {
     fn last_updates(&self, sheet: &Sheet, actions: &Actions, along: &Along) -> Select {
         let updates = actions.updates.clone().and(!actions.is_undone.clone());
         let updates = sheet.sound().filtered(updates).giving(sheet.rows.columns());
-        let updates = Source::stage("updates", updates.adding("from_last", along.backwards()));
+        let updates = Source::stage(
+            "updates",
+            updates.adding("from_last", along.backwards().number()),
+        );
         let updates = updates.aliased(&sheet.rows.alias);
         Select::all(&updates).filtered(updates.last_column().equals(Expr::integer(1)))
     }
