@@ -22,6 +22,19 @@ pub fn print(script: &Script, project: &mut Project) {
     }
     let head = comment("--", &script.title)
         + "--\n-- Run it in this folder:  duckdb -bail pipeline.duckdb < pipeline.sql\n";
+    let changes = |it: &Statement| {
+        matches!(
+            it,
+            Statement::Insert(..) | Statement::Update(_) | Statement::Delete(..)
+        )
+    };
+    if script.statements().any(changes) {
+        blocks.insert(
+            0,
+            "-- If it stops on the way, no table has changed.\nBEGIN;\n".into(),
+        );
+        blocks.push("COMMIT;\n".into());
+    }
     let helpers = printer.helpers.iter().map(|it| format!("{it};\n"));
     let parts = Vec::from_iter([head].into_iter().chain(helpers).chain(blocks));
     project.add("pipeline.sql", parts.join("\n"));

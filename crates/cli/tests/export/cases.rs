@@ -118,6 +118,7 @@ fn own() -> Vec<Case> {
             pipeline(&kind.example),
         ));
     }
+    cases.extend(crate::loads::cases());
     cases
 }
 
