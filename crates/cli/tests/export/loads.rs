@@ -23,8 +23,7 @@ type Kind = (&'static str, fn(&mut Dice) -> Load);
 
 pub fn cases() -> Vec<Case> {
     let count: u64 = env::var("ROWPLAY_LOADS").map_or(8, |it| it.parse().unwrap());
-    let kinds: [Kind; 3] =
-        [("table", table), ("dimension", dimension), ("cache", cache)];
+    let kinds: [Kind; 3] = [("table", table), ("dimension", dimension), ("cache", cache)];
     let case = |(name, load): Kind, seed: u64| {
         let bytes = [seed.to_le_bytes(), [4; 8], [5; 8], [6; 8]].concat();
         let mut dice = Dice(TestRng::from_seed(RngAlgorithm::ChaCha, &bytes));
@@ -127,7 +126,7 @@ fn table(dice: &mut Dice) -> Load {
     let setup = format!(
         "CREATE TABLE P (B INT PRIMARY KEY); INSERT INTO P VALUES (1), (-1);
         CREATE TABLE T ({}K INT, J VARCHAR(3), A VARCHAR({}){required}, B INT{check}{parent},
-          C DECIMAL(4,1), D INT DEFAULT 7{unique});
+          C DECIMAL(4,1) DEFAULT 9, D INT DEFAULT 7{unique});
         INSERT INTO T (K, J, A, B) VALUES (1, 'x', 'old', 1), (3, 'y', 'old', 1);",
         if has_identity {
             format!("{IDENTITY} PRIMARY KEY, ")
@@ -148,6 +147,10 @@ fn table(dice: &mut Dice) -> Load {
     let keys = format!("keys = {:?},", Vec::from_iter(keys.split(", ")));
     let own = format!("mode = {mode:?},");
     options.extend((mode != "insert").then_some(&*keys));
+    options.push(dice.pick(&["", "", r#"on_null = "default","#]));
+    if mode != "insert" && unique.is_empty() {
+        options.push(dice.maybe(r#"null_keys = ["K"],"#));
+    }
     options.extend((mode != "marks").then_some(&*own));
     options.push(match mode {
         "upsert" => dice.maybe(r#"insert_only = ["A"],"#),
@@ -180,6 +183,7 @@ fn dimension(dice: &mut Dice) -> Load {
         r#"keys = ["K", "J"],"#,
     ])];
     options.push(dice.maybe(r#"version = "V","#));
+    options.push(dice.maybe(r#"stamp_inserts = ["MADE"], stamp_updates = ["SEEN"],"#));
     options.push(dice.pick(&["", "", r#"inferred = "GUESS","#]));
     options.push(if dates == "none" {
         r#"current = "NOW","#
@@ -205,6 +209,7 @@ fn dimension(dice: &mut Dice) -> Load {
         r#"history = ["A"], overwrite = ["C"], fixed = ["B"],"#,
         r#"overwrite = ["A"], fixed = ["B", "C"],"#,
         r#"overwrite = ["A", "B"],"#,
+        r#"history = ["A"], overwrite_current = ["B"], overwrite = ["C"], unknown_member = 0,"#,
         "",
     ]);
     let first_from = if dates == "none" {
@@ -220,7 +225,7 @@ fn dimension(dice: &mut Dice) -> Load {
     };
     let setup = format!(
         "CREATE TABLE T ({key} PRIMARY KEY, K INT, J VARCHAR(3), A VARCHAR(4), B INT, C DECIMAL(4,1),
-          SINCE DATE, UNTIL DATE, NOW INT, V INT, GUESS INT)"
+          SINCE DATE, UNTIL DATE, NOW INT, V INT, GUESS INT, MADE DATE, SEEN DATE)"
     );
     let ((on_error, reader), options) = (errors(dice), options.concat());
     let steps = format!(

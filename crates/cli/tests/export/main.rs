@@ -10,10 +10,10 @@ mod cases;
 mod common;
 mod expected;
 mod expressions;
+mod loads;
 mod other_data;
 mod random;
 mod statements;
-mod loads;
 
 use std::{env, fs, path::Path, process::Command};
 

@@ -470,6 +470,7 @@ impl Planner<'_> {
         member.add(id, &self.plan.versions[id as usize]);
         self.plan.goes_back |= member.is_backdated;
         member.is_backdated |= event == Event::Backdated;
+        self.plan.goes_back |= member.is_backdated && !layout.overwrite_current.is_empty();
         member.last_start = member.last_start.max(as_of);
         if let Some(previous) = previous.map(|id| self.version(id)) {
             if held.is_some() {

@@ -55,6 +55,7 @@ impl Load<'_> {
         {
             return Err(Diagnostic::error(OUT_OF_ORDER).hint("sort the rows by their date first"));
         }
+        self.add_unknown_member(lower)?;
         let (layout, at) = (self.layout, self.standing(&mut sheet)?);
         let is_first = |along: &Along| along.number().equals(Expr::integer(1));
 
@@ -78,6 +79,16 @@ impl Load<'_> {
             overwrites = sheet.add("overwrites", differs);
         }
 
+        let mut amends = Expr::boolean(false);
+        if !layout.overwrite_current.is_empty() {
+            let differs = is_first(&at.stretch).choose(
+                self.differs(&layout.overwrite_current, &at.begun.columns),
+                self.differs_from_previous(&layout.overwrite_current, &at.stretch),
+            );
+            let is_kept = !begins.clone().or(at.completion.applies.clone());
+            amends = sheet.add("amends", is_kept.and(differs));
+        }
+
         let mut changes = Changes::new(&at.begun);
         if let Some((date, next)) = self.date.as_ref().zip(at.next.as_ref()) {
             self.span(&mut sheet, &at, (date, next), &begins, &mut changes);
@@ -96,9 +107,24 @@ impl Load<'_> {
             at.begun.is_current.clone(),
             at.begun.to.clone().null_test(),
         ]);
-        let is_current = Expr::all([!is_late, goes_on, !at.after_version.any_later(&begins)]);
+        let was_current = (!is_late).and(goes_on);
+        let is_current = was_current
+            .clone()
+            .and(!at.after_version.any_later(&begins));
         changes.is_current = sheet.add("is_current", is_current);
-        let is_next = !at.after_version.any(&begins, Frame::BEFORE);
+        let has_flag = Expr::boolean(layout.current.is_some());
+        let is_moved = at.stretch.any_later(&begins).or(Expr::all([
+            has_flag.clone(),
+            was_current,
+            at.after_version.any_later(&begins),
+        ]));
+        let is_touched = is_moved.or(at.member.any_later(&overwrites));
+        changes.is_touched = sheet.add("is_changed_later", is_touched);
+        let moves_it = at
+            .is_held
+            .clone()
+            .or(has_flag.and(at.begun.is_current.clone()));
+        let is_next = moves_it.and(!at.after_version.any(&begins, Frame::BEFORE));
         changes.closes = sheet.add(
             "closes_stored",
             Expr::all([begins, at.begun.exists(), is_next]),
@@ -128,8 +154,12 @@ impl Load<'_> {
             "surrogate",
             at.stretch.latest(own, Frame::SO_FAR).or_else(stored),
         );
-        let is_overwritten =
-            Expr::any([changes.backdates.clone(), at.completion.changes, overwrites]);
+        let is_overwritten = Expr::any([
+            changes.backdates.clone(),
+            at.completion.changes,
+            amends.clone(),
+            overwrites,
+        ]);
         let arms = [
             (at.is_new, "new"),
             (changes.makes.clone(), "history"),
@@ -140,6 +170,11 @@ impl Load<'_> {
             Expr::text("unchanged"),
         );
         changes.word = sheet.add("change", change);
+        let is_amended_later = at
+            .member
+            .and_by(std::slice::from_ref(&changes.surrogate))
+            .any_later(&amends);
+        changes.amends = sheet.add("amends_last", amends.and(!is_amended_later));
         self.write(lower, sheet, &changes)
     }
 
@@ -250,6 +285,7 @@ impl Load<'_> {
             .and(!at.completion.applies.clone());
         let is_out_of_order = Expr::any([
             goes_back.and(Expr::boolean(layout.as_of.is_some())),
+            (changes.backdates.clone()).and(Expr::boolean(!layout.overwrite_current.is_empty())),
             begins
                 .clone()
                 .and(at.member.any(&changes.backdates, Frame::BEFORE)),
@@ -301,7 +337,7 @@ impl Load<'_> {
         let has_default = |nth: usize| layout.column(&layout.attributes[nth].name).has_default;
         let telling = Vec::from_iter((0..self.attributes.len()).filter(|it| !has_default(*it)));
         let is_required = |nth: &usize| layout.column(&layout.attributes[*nth].name).is_required;
-        let kept = 0..layout.fixed.end;
+        let kept = 0..layout.overwrite.start;
         let can_be = !telling.is_empty()
             && !telling.iter().any(is_required)
             && (!kept.is_empty() || self.date.is_some());

@@ -89,7 +89,8 @@ impl Load<'_> {
             Load::moment(&layout.valid_to, layout.open_to),
         ];
         let yes = Expr::boolean(true);
-        let values = self.new_version(surrogate, span, [yes.clone(), yes], Expr::integer(1))?;
+        let mut values = self.new_version(surrogate, span, [yes.clone(), yes], Expr::integer(1))?;
+        values.extend(self.stamps_of_new(lower, &Expr::boolean(false))?);
         self.table
             .insert(lower, sheet.sound().filtered(infers), values)
     }

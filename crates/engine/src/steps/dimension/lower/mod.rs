@@ -112,13 +112,7 @@ impl<'a> Load<'a> {
         let attributes = attributes.collect::<Result<_>>()?;
         let as_of = layout.as_of.map(|it| input.column(it));
         let date = layout.valid_from.as_ref().map(|field| {
-            let mut date = as_of.clone().unwrap_or_else(|| lower.world.now());
-            if (field.ty, date.ty) == (Type::Date, Type::Timestamp) {
-                date = match date.value().and_then(Value::as_timestamp) {
-                    Some(time) => Expr::literal(Value::Date(time.date())),
-                    None => date.cast(Type::Date),
-                };
-            }
+            let date = time_for(field, as_of.clone().unwrap_or_else(|| lower.world.now()));
             Ok::<_, Diagnostic>(fit(&field.name, date)?.1)
         });
         let date = date.transpose()?;
@@ -219,5 +213,14 @@ impl<'a> Load<'a> {
             (_, Some(moment)) => Expr::literal(Value::Timestamp(moment)),
             (ty, None) => Expr::null(ty.unwrap_or(Type::Date)),
         }
+    }
+}
+
+/// Without its time of day, if the column has none.
+fn time_for(column: &NewColumn, time: Expr) -> Expr {
+    match time.value().and_then(Value::as_timestamp) {
+        _ if (column.ty, time.ty) != (Type::Date, Type::Timestamp) => time,
+        Some(time) => Expr::literal(Value::Date(time.date())),
+        None => time.cast(Type::Date),
     }
 }

@@ -2,9 +2,13 @@
 
 use rowplay_plan::{Select, Statement};
 
-use super::{Load, versions::Version};
+use super::{Load, time_for, versions::Version};
 use crate::steps::{
-    common::{lowering, stored::Values, worksheet::Worksheet},
+    common::{
+        lowering,
+        stored::{Values, exists},
+        worksheet::Worksheet,
+    },
     prelude::*,
 };
 
@@ -19,6 +23,8 @@ pub struct Changes {
     pub to: Expr,
     pub is_current: Expr,
     pub number: Expr,
+    /// Whether a later row ends or overwrites that.
+    pub is_touched: Expr,
     /// Whether it is the first to follow the stored version, and whether that held until then.
     pub closes: Expr,
     pub ends_it: Expr,
@@ -27,6 +33,7 @@ pub struct Changes {
     pub backdates: Expr,
     pub next: Expr,
     pub completes: Expr,
+    pub amends: Expr,
     pub overwrites: Expr,
 }
 
@@ -48,6 +55,8 @@ impl Changes {
             backdates: no(),
             next: Expr::null(begun.surrogate.ty),
             completes: no(),
+            amends: no(),
+            is_touched: no(),
             overwrites: no(),
         }
     }
@@ -76,14 +85,40 @@ impl Load<'_> {
         }
         closing.extend(self.flag(&layout.current, no.clone())?);
         let moving = Vec::from_iter(self.value(&layout.valid_from, changes.from.clone()));
-        let mut completing = self.attributes[..layout.fixed.end].to_vec();
+        let mut completing = self.attributes[..layout.overwrite.start].to_vec();
         completing.extend(self.flag(&layout.inferred, no.clone())?);
         let member = table.matches(&self.key_columns, &self.member, false)?;
         let overwriting = self.attributes[layout.overwrite.clone()].to_vec();
-        let mut updates = [
-            (&changes.closes, is(&changes.closed), closing),
-            (&changes.backdates, is(&changes.next), moving),
-            (&changes.completes, is(&changes.surrogate), completing),
+        let amending = self.attributes[layout.overwrite_current.clone()].to_vec();
+        let stamps = self.stamps(lower, &layout.stamps[1])?;
+        let stamped = |values: Values, counts: bool| match counts || !values.is_empty() {
+            true => [values, stamps.clone()].concat(),
+            false => values,
+        };
+        let before = [
+            (
+                &changes.closes,
+                is(&changes.closed),
+                stamped(closing, self.date.is_some()),
+            ),
+            (
+                &changes.backdates,
+                is(&changes.next),
+                stamped(moving, false),
+            ),
+            (&changes.overwrites, member.clone(), stamps.clone()),
+        ];
+        let after = [
+            (
+                &changes.completes,
+                is(&changes.surrogate),
+                stamped(completing, false),
+            ),
+            (
+                &changes.amends,
+                is(&changes.surrogate),
+                stamped(amending, false),
+            ),
             (&changes.overwrites, member, overwriting),
         ];
         let span = [changes.from.clone(), changes.to.clone()];
@@ -95,14 +130,13 @@ impl Load<'_> {
             changes.number.clone(),
         )?;
         new.extend(self.attributes.clone());
+        new.extend(self.stamps_of_new(lower, &changes.is_touched)?);
 
         let added = [changes.surrogate.clone(), changes.word.clone()];
         let mut needed = [&added[..], std::slice::from_ref(&changes.makes)].concat();
         needed.extend(new.iter().map(|(_, it)| it.clone()));
-        for (when, on, values) in updates
-            .iter()
-            .filter(|it| !it.2.is_empty() && !it.0.is_never_true())
-        {
+        let updates = before.iter().chain(&after);
+        for (when, on, values) in updates.filter(|it| !it.2.is_empty() && !it.0.is_never_true()) {
             needed.extend([(*when).clone(), on.clone()]);
             needed.extend(values.iter().map(|(_, it)| it.clone()));
         }
@@ -110,18 +144,51 @@ impl Load<'_> {
         let sheet = sheet.finish(lower, "changes", &needed);
         sheet.pass_on(lower, added);
         self.guard(lower, key, sets_aside);
-        for (nth, (when, on, values)) in updates.iter_mut().enumerate() {
-            if nth == 2 {
-                table.insert(
-                    lower,
-                    sheet.sound().filtered(changes.makes.clone()),
-                    new.split_off(0),
-                )?;
-            }
-            let rows = sheet.sound().filtered((*when).clone());
-            table.update(lower, rows, on.clone(), values.split_off(0))?;
+        let rows = |when: &Expr| sheet.sound().filtered(when.clone());
+        for (when, on, values) in before {
+            table.update(lower, rows(when), on, values)?;
+        }
+        table.insert(lower, rows(&changes.makes), new)?;
+        for (when, on, values) in after {
+            table.update(lower, rows(when), on, values)?;
         }
         Ok(())
+    }
+
+    pub fn add_unknown_member(&self, lower: &mut LowerContext) -> Result<()> {
+        let (layout, table) = (self.layout, &self.table);
+        let Some(key) = layout.unknown_member.map(Expr::integer) else {
+            return Ok(());
+        };
+        let at = table.column(&layout.surrogate.name);
+        let is_there = exists(&table.rows, table.rows.column(at).equals(key.clone()));
+        let mut values = vec![(at, key)];
+        values.extend(self.value(&layout.version, Expr::integer(1)));
+        table.insert(lower, Select::default().filtered(!is_there), values)
+    }
+
+    /// The time of the run, for these columns.
+    fn stamps(&self, lower: &LowerContext, fields: &[NewColumn]) -> Result<Values> {
+        let stamp = |field: &NewColumn| {
+            let (at, now) = (
+                self.table.column(&field.name),
+                time_for(field, lower.world.now()),
+            );
+            Ok((at, self.table.fitted(at, now)?.or_stop()))
+        };
+        fields.iter().map(stamp).collect()
+    }
+
+    /// Of a new version, given whether a later row changes it.
+    pub fn stamps_of_new(&self, lower: &LowerContext, is_touched: &Expr) -> Result<Values> {
+        let [inserted, updated] = &self.layout.stamps;
+        let mut all = self.stamps(lower, inserted)?;
+        for (at, now) in self.stamps(lower, updated)? {
+            if all.iter().all(|(own, _)| *own != at) {
+                all.push((at, now.only_if(is_touched.clone())));
+            }
+        }
+        Ok(all)
     }
 
     /// Its values, but for its attributes. The flags say whether it is current, and inferred.

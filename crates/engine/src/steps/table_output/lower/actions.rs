@@ -139,13 +139,15 @@ impl Load<'_> {
         if self.step.mode.only_inserts() {
             return Ok(Expr::boolean(false));
         }
-        let is_stored = self.is_stored(self.table.matches(
-            &self.sought.columns,
-            &self.keys,
-            false,
-        )?);
+        let is_stored = self.is_stored(self.finds_stored()?);
         let along = self.sheet.along(&self.keys);
-        let has_key = Expr::all(self.keys.iter().map(Expr::is_present));
+        let null_keys = &self.step.mapping.null_keys;
+        let strict = self
+            .keys
+            .iter()
+            .enumerate()
+            .filter(|(nth, _)| !null_keys.contains(nth));
+        let has_key = Expr::all(strict.map(|(_, key)| key.is_present()));
         let is_found = match () {
             _ if removes.is_never_true() => {
                 is_stored.or(has_key.and(along.any(&adds, Frame::BEFORE)))
@@ -181,12 +183,14 @@ impl Load<'_> {
                 .pairs()
                 .into_iter()
                 .find(|(own, _)| *own == at);
-            let may_differ =
-                |it: &Expr| *it != sought && !it.ty.is_text() && sought.ty != Type::Integer;
+            let is_defaulted = !self.step.mapping.defaulted.is_empty();
+            let may_differ = |it: &Expr| {
+                *it != sought && (is_defaulted || !it.ty.is_text() && sought.ty != Type::Integer)
+            };
             if let Some((_, stored)) = stored.filter(|(_, it)| may_differ(it)) {
                 let name = self.table.name_of(at);
                 let message = format!("a new row's {name} would be stored as another key");
-                (self.sheet).stop(inserts.clone().and(!stored.equals(sought)), &message);
+                (self.sheet).stop(inserts.clone().and(!stored.same_as(sought)), &message);
             }
         }
     }
@@ -229,7 +233,7 @@ impl Load<'_> {
         if !self.step.truncate {
             let stored = self.first_of_each_key(column)?;
             let own = Vec::from_iter(stored.columns().map(|(_, it)| it).take(self.keys.len()));
-            let on = lowering::all_equal(self.keys.clone(), own, false);
+            let on = self.finds(own);
             let stored = self.sheet.look_up(&stored, on).pop().unwrap_or(found);
             found = stored.only_if(deletions.clone().equals(Expr::integer(0)));
         }

@@ -38,7 +38,7 @@ impl Load<'_> {
     /// Updates that break a check with what is stored, though a later one may mend that.
     fn passing_breaches(&self, updates: &Select) -> Result<Vec<Select>> {
         let (table, (changed, touched, _)) = (&self.table, self.changed_row(&self.stored_row()));
-        let on = table.matches(&self.sought.columns, &self.keys, false)?;
+        let on = self.finds_stored()?;
         let pairs = updates.clone().joined(JoinKind::Inner, &table.rows, on);
         let is_touched =
             |check: &Expr| (table.rules.read_by(check).iter()).any(|it| touched.contains(it));

@@ -15,6 +15,7 @@ use crate::{
     step::Pick,
     steps::{
         common::{
+            lowering,
             stored::{self, Stored, Values},
             worksheet::Worksheet,
         },
@@ -89,6 +90,9 @@ impl Load<'_> {
         let arriving = self.step.cutting.lower(&mut self.sheet);
         if mode.may_insert() {
             self.inserted = self.given(&mapping.inserted, &arriving, false)?;
+            for nth in &mapping.defaulted {
+                self.default_for_null(*nth, &arriving[mapping.inserted[*nth].source])?;
+            }
         }
         if !matches!(mode.marks, Marks::All(Mark::Insert | Mark::Delete)) {
             self.updated = self.given(&mapping.updated, &arriving, false)?;
@@ -129,6 +133,40 @@ impl Load<'_> {
         Ok(given)
     }
 
+    fn default_for_null(&mut self, nth: usize, arriving: &Expr) -> Result<()> {
+        let (at, is_null) = (self.inserted.columns[nth], arriving.clone().null_test());
+        let (rules, name) = (&self.table.rules, self.table.name_of(at));
+        if rules.identity.is_some_and(|it| it.column == at) {
+            self.sheet.stop(
+                is_null,
+                &format!("a row brings no {name}, though others may"),
+            );
+            return Ok(());
+        }
+        let value = is_null.choose(
+            rules.columns[at].default.clone()?,
+            self.inserted.values[nth].clone(),
+        );
+        self.inserted.values[nth] = self.sheet.add(&format!("filled_{name}"), value);
+        Ok(())
+    }
+
+    /// Whether the row's keys find these.
+    fn finds(&self, keys: Vec<Expr>) -> Expr {
+        let test = |(nth, (own, other)): (usize, (Expr, Expr))| {
+            let nulls_match = self.step.mapping.null_keys.contains(&nth);
+            lowering::test(other, plan::Comparison::Equal, own, nulls_match)
+        };
+        Expr::all(self.keys.iter().cloned().zip(keys).enumerate().map(test))
+    }
+
+    fn finds_stored(&self) -> Result<Expr> {
+        Ok(self.finds(
+            self.table
+                .own_keys(&self.sought.columns, &self.table.rows)?,
+        ))
+    }
+
     /// Whether this holds for a row that the table has before the first is written.
     fn is_stored(&mut self, condition: Expr) -> Expr {
         let condition = condition.and(Expr::boolean(!self.step.truncate));
@@ -152,6 +190,7 @@ impl Load<'_> {
         self.table.rules.keys.iter().find(|key| {
             let is_partial = self.table.rules.read_by(&key.applies);
             key.columns.len() == sought.len()
+                && self.step.mapping.null_keys.is_empty()
                 && (key.columns.iter().chain(&is_partial)).all(|at| sought.contains(at))
         })
     }

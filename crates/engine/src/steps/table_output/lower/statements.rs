@@ -7,7 +7,6 @@ use rowplay_plan::{Aggregate, Aggregator, JoinKind, Question, Select, Source, St
 use super::{Load, actions::Actions};
 use crate::steps::{
     common::{
-        lowering,
         stored::{self, Values},
         worksheet::{Along, Sheet, Worksheet},
     },
@@ -45,9 +44,7 @@ impl Load<'_> {
             self.guard_new_identities(lower, &sheet, actions, identity)?;
         }
         if !actions.deletes.is_never_true() {
-            let on = self
-                .table
-                .matches(&self.sought.columns, &self.keys, false)?;
+            let on = self.finds_stored()?;
             let is_deleted = Expr::all(
                 [on, actions.deletes.clone()]
                     .into_iter()
@@ -96,9 +93,7 @@ impl Load<'_> {
     }
 
     fn update(&self, lower: &mut LowerContext, last: Select) -> Result<()> {
-        let on = self
-            .table
-            .matches(&self.sought.columns, &self.keys, false)?;
+        let on = self.finds_stored()?;
         self.table.update(lower, last, on, self.updated.pairs())
     }
 
@@ -126,7 +121,7 @@ impl Load<'_> {
                     .choose(last.column(self.keys.len() + nth), value.clone());
             }
         }
-        let on = lowering::all_equal(self.keys.clone(), keys, false);
+        let on = self.finds(keys);
         new.joined(JoinKind::Lookup, &last, on)
     }
 
