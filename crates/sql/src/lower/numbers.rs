@@ -160,7 +160,7 @@ impl Lowerer<'_> {
                     .args
                     .get(1)
                     .map_or(Some(0), |it| it.operand().as_integer());
-                places.is_some_and(|it| it <= STANDARD_PLACES.into())
+                places.is_some_and(|it| it <= i64::from(STANDARD_PLACES))
             }
             _ => false,
         };
