@@ -141,7 +141,7 @@ impl Drawing<'_> {
         const THICK: f64 = 15.0;
         let (points, band) = (
             &self.data.points,
-            THICK * self.data.series.len() as f64 + 5.0,
+            (THICK + 4.0) * self.data.series.len() as f64,
         );
         let most = (width * 0.45 / CHARACTER) as usize;
         let labels = Vec::from_iter(labels.iter().map(|it| names::shortened(it, most)));
@@ -162,7 +162,9 @@ impl Drawing<'_> {
         for (point, value) in points.iter().zip(values) {
             let (end, top) = (
                 axis.at(point.y),
-                band * point.x + THICK * f64::from(point.series) + 3.0,
+                band * point.x
+                    + THICK * f64::from(point.series)
+                    + 2.0 * self.data.series.len() as f64,
             );
             shapes.push(self.bar(
                 point,

@@ -79,8 +79,10 @@ fn figure(request: &Request, options: &Options, data: &Data, link: &Link) -> Ele
     };
 
     let width = request.size("width", 260.0) - 26.0;
-    let extra = 18.0 * f64::from(u8::from(options.by.is_some()) + u8::from(!notes.is_empty()));
-    let height = (request.size("height", 0.0) - 100.0 - extra).clamp(160.0, 700.0);
+    // What else the pane holds takes more lines where it is narrow.
+    let lines = 2 + u8::from(options.by.is_some()) + u8::from(!notes.is_empty());
+    let extra = 18.0 * f64::from(lines) * if width < 560.0 { 2.4 } else { 1.0 };
+    let height = (request.size("height", 0.0) - 64.0 - extra).clamp(160.0, 700.0);
     let about = format!(
         "{} chart of {}: {}, from {} to {}",
         options.kind_title(),

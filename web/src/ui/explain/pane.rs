@@ -2,7 +2,7 @@
 
 use rowplay_model::{
     checks::{CheckTarget, Row},
-    pane::{Element, Pane as Content, PaneOptions},
+    pane::{Element, PaneOptions},
 };
 use rowplay_protocol::{Answer, Question};
 use yew::{

@@ -88,6 +88,12 @@ impl Outcome {
         } else if starts.is_empty() {
             absence.notes.push("no step writes these columns".into());
         }
+        if self.report.run > 1 && !absence.notes.is_empty() {
+            let run = self.report.run_name(self.report.run);
+            absence.notes.push(format!(
+                "this is about {run} alone; an earlier run may have had the row"
+            ));
+        }
         Ok(absence)
     }
 
