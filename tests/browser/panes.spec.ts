@@ -109,9 +109,7 @@ test("a stop opens on a chart, and follows a renamed column", async ({
   await app.button("Next").click();
   await expect(pane(app)).toBeHidden();
   await app.step("Year").click();
-  await app.form
-    .getByRole("textbox", { name: "Ports 1 Name" })
-    .fill("WAGE");
+  await app.form.getByRole("textbox", { name: "Ports 1 Name" }).fill("WAGE");
   await app.settled();
   await app.button("Back").click();
   await expect(pane(app).getByRole("heading")).toHaveText("WAGE against SAL");

@@ -74,6 +74,20 @@ fn a_value_may_be_worked_out_on_the_way_or_be_nearly_right() {
 }
 
 #[test]
+fn a_wrong_total_leads_to_the_rows_that_it_lacks() {
+    let steps = r#"
+  { name = "Paid", kind = "filter", from = ["EMP"], condition = "SAL > 850" },
+  { name = "Sum", kind = "aggregate", from = ["Paid"], ports = [{ name = "N", value = "COUNT(*)" }] },"#;
+    assert_eq!(
+        why(&staff(steps), Output("Sum"), &[("N", "5")]),
+        [
+            r#"the values are worked out, so any row of EMP may count => 2 rows dropped by "Paid"; arrived as row 1, which has N 3, not 5"#,
+            "no row of Sum has N 5"
+        ]
+    );
+}
+
+#[test]
 fn a_row_is_followed_through_the_flows_and_loops_of_a_job() {
     let job = pipeline(
         r#"format = 1

@@ -8,7 +8,7 @@ mod starts;
 
 use route::Route;
 use rowplay_model::{
-    Pipeline, names,
+    OutputRef, Pipeline, names,
     trace::{Ending, Sentence},
 };
 use sought::Sought;
@@ -75,6 +75,13 @@ impl Outcome {
                 true => absence.notes.push(start.heading.clone()),
                 false => absence.leads.extend(route.follow(start, &rows, &sought)?),
             }
+        }
+        let is_worked_out = |it: &starts::Start| {
+            let step = pipeline.step(OutputRef::parse(it.output()).step);
+            step.is_some_and(|it| it.from().len() > 0)
+        };
+        if absence.leads.is_empty() && starts::worth_telling(&starts).any(is_worked_out) {
+            absence.leads = route.all_losses(&rows, &sought)?;
         }
         absence.leads.sort_by_key(|it| !it.ending.fate.is_loss());
         absence.wires = route.wires;

@@ -1,6 +1,6 @@
 //! Follows rows on, and keeps to what leads towards the rows that were asked about.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rowplay_model::{
     OutputRef, names,
@@ -19,7 +19,7 @@ use crate::{
     flow::Wire,
     job::Outcome,
     provenance::Reading,
-    step::{Explanation, RowSet, row_set},
+    step::{Explanation, RowSet, label, row_set},
 };
 
 const MOST_SENTENCES: usize = 40;
@@ -94,12 +94,54 @@ impl<'a> Route<'a> {
         rows: &Table,
         sought: &[Sought],
     ) -> Result<Option<Lead>> {
-        let (outcome, mut path, mut sentences) = (self.outcome, Path::default(), Vec::new());
+        let (mut path, mut sentences) = (Path::default(), Vec::new());
         for (step, found) in &start.rows {
             let (wire, mut found) = self.enter(start, *step, found, &mut sentences)?;
             found.retain(|row| self.told.at(wire).binary_search(row).is_err());
             path.add(wire, &found);
         }
+        self.tell(&start.heading, path, sentences, rows, sought)
+    }
+
+    /// What was lost of each source's rows. A total may be wrong for the lack of any of them.
+    pub fn all_losses(&mut self, rows: &Table, sought: &[Sought]) -> Result<Vec<Lead>> {
+        let (log, mut sources) = (&self.outcome.log, BTreeMap::<_, Vec<_>>::new());
+        for (step, report) in log.steps.iter().enumerate() {
+            let is_source = log.wiring[step].inputs.is_empty() && self.is_in_turn(step);
+            if is_source && self.steps.contains(&(&report.name, &report.call)) {
+                let len = report.outputs.first().and_then(|it| it.rows).unwrap_or(0);
+                sources
+                    .entry(&report.name)
+                    .or_default()
+                    .push((Wire { step, output: 0 }, len as u32));
+            }
+        }
+        let mut leads = Vec::new();
+        for (name, turns) in sources {
+            let mut path = Path::default();
+            for (wire, len) in turns {
+                let is_new = |row: &u32| self.told.at(wire).binary_search(row).is_err();
+                path.add(wire, &Vec::from_iter((0..len).filter(is_new)));
+            }
+            let heading = format!(
+                "the values are worked out, so any row of {} may count",
+                label(name)
+            );
+            leads.extend(self.tell(&heading, path, Vec::new(), rows, sought)?);
+        }
+        leads.retain(|it| it.ending.fate.is_loss());
+        Ok(leads)
+    }
+
+    fn tell(
+        &mut self,
+        heading: &str,
+        path: Path,
+        mut sentences: Vec<Sentence>,
+        rows: &Table,
+        sought: &[Sought],
+    ) -> Result<Option<Lead>> {
+        let outcome = self.outcome;
         if path.rows.is_empty() && sentences.is_empty() {
             return Ok(None);
         }
@@ -143,7 +185,7 @@ impl<'a> Route<'a> {
             sentences.truncate(MOST_SENTENCES);
         }
         Ok(Some(Lead {
-            heading: start.heading.clone(),
+            heading: heading.into(),
             sentences,
             ending,
             arrival,
