@@ -42,16 +42,18 @@ impl ScriptLowerer<'_> {
             StatementKind::DeclareTable(name, _) if before.position(name).is_some() => {
                 return Err(format!("{name} is declared twice").into());
             }
+            StatementKind::Define(Definition::Alter { parts, .. })
+                if parts.iter().any(|it| matches!(it, Alteration::Restart(_))) =>
+            {
+                return Err("restarting an identity has no export".into());
+            }
             StatementKind::Define(Definition::Alter { parts, .. }) => &parts[..],
             StatementKind::Define(Definition::Sequence { is_new: false, .. }) => {
                 return Err("ALTER SEQUENCE has no export".into());
             }
             _ => &[],
         };
-        let old = before
-            .tables()
-            .map(|table| Ok((table.clone(), self.rules(table)?)));
-        let old = old.collect::<Result<Vec<_>>>()?;
+
         run::definition(self.store, self.script, self.source.clone(), statement)?;
         let after = self.store.catalog();
         if !matches!(statement.kind, StatementKind::DeclareTable(..))
@@ -60,11 +62,19 @@ impl ScriptLowerer<'_> {
         {
             self.require_always("a statement that makes, alters or drops something")?;
         }
-        for (table, rules) in &old {
-            match after.by_id(table.id) {
-                Ok(new) if Rc::ptr_eq(table, new) => {}
-                Ok(new) => self.alter((table, rules), new, parts)?,
-                Err(_) => self.emit(name_of(rules).map(Statement::Drop)),
+        for table in before.tables() {
+            let new = after.by_id(table.id).ok();
+            if new.is_some_and(|it| Rc::ptr_eq(table, it)) {
+                continue;
+            }
+            let was = self.lowered(|lowerer| {
+                lowerer.catalog = before.clone();
+                lowerer.rules(table)
+            })?;
+
+            match new {
+                Some(new) => self.alter((table, &was), new, parts)?,
+                None => self.emit(name_of(&was).map(Statement::Drop)),
             }
         }
         for table in after.tables().filter(|it| before.by_id(it.id).is_err()) {
@@ -119,7 +129,7 @@ impl ScriptLowerer<'_> {
     ) -> Result<()> {
         let rules = self.rules(table)?;
         let is_renamed = name_of(was) != name_of(&rules);
-        let counter = |it: &TableRules| it.identity.map(|it| (it.seed, it.step, it.last));
+        let counter = |it: &TableRules| it.identity.map(|it| (it.seed, it.step));
         if was.identity.is_some()
             && rules.identity.is_some()
             && (is_renamed || counter(was) != counter(&rules))

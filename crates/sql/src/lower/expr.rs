@@ -60,7 +60,7 @@ impl Lowerer<'_> {
     }
 
     /// What Rowplay makes of it, if that is the same for all rows and on any day.
-    fn constant(&self, expr: &sql::Expr) -> Option<Result<Value<'static>>> {
+    pub fn constant(&self, expr: &sql::Expr) -> Option<Result<Value<'static>>> {
         let varies = expr.any(&mut |part| match &part.node {
             sql::Node::Parameter(at) => self.parameters[*at].value().is_none(),
             sql::Node::Call(function) => function.overload.is_volatile,

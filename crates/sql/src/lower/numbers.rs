@@ -144,6 +144,9 @@ impl Lowerer<'_> {
             Column(column) => return self.inexact.contains(&column.id),
             Subquery(_, it) => return it.columns.iter().any(|it| self.inexact.contains(&it.id)),
             Outer(at, _) => return self.arguments[*at].digits().1 >= WORKING_PLACES,
+            Arithmetic(Divide) if let Some(Ok(Value::Decimal(known))) = self.constant(expr) => {
+                return known.scale() > MOST_PLACES;
+            }
             Arithmetic(Divide) if self.rounds_quotients(expr.ty) => {
                 let divisor = expr.args[1].value().and_then(Value::as_decimal);
                 return divisor.and_then(reciprocal).is_none() || self.is_inexact(&expr.args[0]);

@@ -55,6 +55,7 @@ pub struct ScriptLowerer<'a> {
     statements: Vec<Statement>,
     /// Its last query so far.
     rows: Option<Query>,
+    has_kept_rows: bool,
     /// With an input: the tables that it has read, and those that it has changed.
     used: [Vec<usize>; 2],
     conditions: usize,
@@ -86,6 +87,7 @@ impl<'a> ScriptLowerer<'a> {
             wants_first: false,
             statements: Vec::new(),
             rows: None,
+            has_kept_rows: false,
             used: Default::default(),
             conditions: 0,
             turns: 0,
@@ -119,18 +121,13 @@ impl<'a> ScriptLowerer<'a> {
 
     pub fn emit(&mut self, statements: impl IntoIterator<Item = Statement>) {
         let statements = Vec::from_iter(statements);
-        let is_kept = |rows: &Query| {
-            rows.selects()
-                .iter()
-                .all(|it| it.from.as_ref().is_some_and(|it| &*it.alias == "result"))
-        };
         // The last query must not see what follows it.
         if let Some(rows) = self
             .rows
-            .take_if(|it| !statements.is_empty() && !is_kept(it))
+            .take_if(|_| !statements.is_empty() && !self.has_kept_rows)
         {
             let kept = define("script:result".into(), rows, &mut self.statements);
-            self.rows = Some(Select::all(&kept).into());
+            (self.rows, self.has_kept_rows) = (Some(Select::all(&kept).into()), true);
         }
         self.statements.extend(statements);
     }
@@ -233,6 +230,7 @@ impl<'a> ScriptLowerer<'a> {
                 self.require_always("a query")?;
                 let relation = self.compiled(|it| it.whole_query(query))?;
                 self.rows = Some(self.lowered(|it| it.query(&relation))?);
+                self.has_kept_rows = false;
             }
             Define(_) | DeclareTable(..) => self.define(statement)?,
             Truncate {
@@ -278,7 +276,9 @@ impl<'a> ScriptLowerer<'a> {
             |word: &str| self.input.is_none() && self.source.text.to_uppercase().contains(word);
         let (counts, names_identity) = (
             is_asked("@@ROWCOUNT"),
-            is_asked("IDENTITY") || is_asked("LAST_INSERT_ID"),
+            ["SCOPE_IDENTITY", "@@IDENTITY", "LAST_INSERT_ID"]
+                .into_iter()
+                .any(is_asked),
         );
         let count = match counts {
             true => self.lowered(|it| it.count_changed(plan))?,

@@ -332,6 +332,7 @@ impl ScriptLowerer<'_> {
             mem::take(&mut self.values),
         );
         (self.context.variables, self.values, self.source) = outer;
+        self.note("@@IDENTITY", None);
         for (argument, (value, ty)) in pairs.iter().zip(values.into_iter().zip(types)) {
             if let Some(target) = argument.and_then(|it| it.output.as_ref()) {
                 self.note("@@OUTPUT", None);
