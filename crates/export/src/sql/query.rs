@@ -31,6 +31,8 @@ pub struct With {
 #[derive(Default)]
 pub struct Scope {
     pub sources: Vec<Source>,
+    /// Whether it reads an outer row too.
+    is_correlated: bool,
     /// The names of results, in small letters, that would be taken for columns of the same name.
     shadowed: HashSet<String>,
     /// Those that are given under `WINDOW`, each with its name.
@@ -172,6 +174,7 @@ impl Printer {
         let sources = self.sources(select, &numbered)?;
         self.scopes.push(Scope {
             windows: window::worth_naming(select),
+            is_correlated: !select.outer_aliases().is_empty(),
             ..Scope::of(select.sources().cloned().collect())
         });
         let is_distinct = is_distinct(select, &keys);
@@ -260,7 +263,13 @@ impl Printer {
             }
         }
         for (name, expr) in rest {
-            let code = self.typed_expr(expr)?;
+            // Spark works the results out for the groups that `HAVING` drops too.
+            let code = match &select.having {
+                Some(having) if self.dialect == Dialect::Spark && expr.may_fail() => {
+                    self.typed_expr(&expr.clone().only_if(having.clone()))?
+                }
+                _ => self.typed_expr(expr)?,
+            };
             results.push(match is_column(expr, name) {
                 true => code,
                 false => format!("{code} AS {}", self.dialect.name(name)),
@@ -280,8 +289,12 @@ impl Printer {
     }
 
     pub(super) fn qualifier(&self, alias: &Alias) -> String {
-        match self.scopes.last().map(|scope| &scope.sources[..]) {
-            Some([only]) if only.alias == *alias => String::new(),
+        match self
+            .scopes
+            .last()
+            .map(|it| (&it.sources[..], it.is_correlated))
+        {
+            Some(([only], false)) if only.alias == *alias => String::new(),
             _ => self.dialect.name(alias) + ".",
         }
     }

@@ -36,6 +36,9 @@ impl Printer {
                 .take(at)
                 .any(|it| outer.contains(&it.alias))
             {
+                if code.contains("monotonically_increasing_id()") {
+                    return Err("Spark cannot keep the order of the rows that each row looks up; end their ORDER BY with the table's key".into());
+                }
                 code.insert_str(0, "LATERAL ");
             }
             let Some(join) = at.checked_sub(1).map(|at| &select.joins[at]) else {

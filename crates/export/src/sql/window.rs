@@ -72,6 +72,30 @@ impl Printer {
         Ok(code)
     }
 
+    /// Over a window, DuckDB takes a filter for `first` only under its other name.
+    fn window_aggregate(&mut self, aggregate: &Aggregate, args: &[Expr]) -> Result<String> {
+        let is_end = matches!(aggregate.aggregator, Aggregator::First | Aggregator::Last);
+        if self.dialect == Dialect::Spark
+            || !is_end
+            || aggregate.filter.is_none()
+            || aggregate.order.is_empty()
+        {
+            return self.aggregate(aggregate, args);
+        }
+        let mut first = aggregate.clone();
+        for key in first
+            .order
+            .iter_mut()
+            .filter(|_| aggregate.aggregator == Aggregator::Last)
+        {
+            (key.descends, key.nulls_first) = (!key.descends, key.nulls_first.map(|it| !it));
+        }
+        first.aggregator = Aggregator::First;
+        Ok(self
+            .aggregate(&first, args)?
+            .replacen("first", "arbitrary", 1))
+    }
+
     /// Spark's `first` and `last` take no order.
     fn value_at_end(&mut self, aggregate: &Aggregate, value: &str) -> Result<String> {
         let (descends, mut parts) = (aggregate.order[0].descends, Vec::new());
@@ -112,7 +136,7 @@ impl Printer {
             WindowFunction::LastValue => "last_value",
             WindowFunction::NthValue => "nth_value",
             WindowFunction::Aggregate(aggregate) => {
-                let call = self.aggregate(aggregate, args)?;
+                let call = self.window_aggregate(aggregate, args)?;
                 return self.over(call, window);
             }
         };

@@ -263,6 +263,14 @@ impl Expr {
         self.parts().into_iter().for_each(|part| part.walk(visit));
     }
 
+    /// Whether it has a guard that stops the run.
+    pub fn may_fail(&self) -> bool {
+        self.has(|node| match node {
+            Node::Macro(definition) => definition.body.may_fail(),
+            _ => *node == Node::Call(Function::Fail),
+        })
+    }
+
     /// Whether it or a part of it is such a node.
     pub fn has(&self, is_it: impl Fn(&Node) -> bool) -> bool {
         let mut is_found = false;

@@ -50,7 +50,8 @@ impl TableRules {
         for key in self
             .keys
             .iter()
-            .filter(|it| is_on(&it.columns) && !self.is_declared(it))
+            .filter(|it| is_on(&it.columns) || is_on(&self.read_by(&it.applies)))
+            .filter(|it| !self.is_declared(it))
         {
             all.push(self.uniqueness(key)?);
         }

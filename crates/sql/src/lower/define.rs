@@ -192,6 +192,13 @@ impl ScriptLowerer<'_> {
             Writer::new(&rules, self.scope.counters)
                 .insert(&columns, Query::from(rows.giving(values)))?,
         );
+        // Rows that an earlier constraint has let stand are not checked again.
+        if parts.len() == 1
+            && !is_retyped
+            && table.constraints().count() <= old.constraints().count()
+        {
+            statements.retain(|it| !matches!(it, Statement::Require(_)));
+        }
         self.emit(statements);
         Ok(())
     }

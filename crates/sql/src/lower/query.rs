@@ -202,7 +202,7 @@ impl Lowerer<'_> {
             rows.select.offset = offset.integer_value().unwrap_or(0).unsigned_abs();
             return Ok(rows);
         }
-        if rows.has_windows {
+        if rows.has_windows || rows.select.order.iter().any(|it| it.expr.may_fail()) {
             rows = self.staged(rows, ids)?;
             rows = self.sort(&limit.order, rows, ids)?;
         }

@@ -68,14 +68,26 @@ impl Lowerer<'_> {
             let condition = or_refusal(self.expr(&check.condition, &rows));
             checks.extend(condition.map(|it| (format!("{name}CHECK {}", check.text), it)));
         }
+        let mut keys = Vec::new();
+        for key in &table.keys {
+            let (mut own, mut condition) = (&key.columns[..], None);
+            if key.is_filtered
+                && let Some((last, others)) = own.split_last()
+            {
+                let marker = table.columns[*last].computed.as_ref();
+                condition = marker.and_then(|it| or_refusal(self.expr(it, &rows)));
+                own = others;
+            }
+            if own.iter().any(|at| table.columns[*at].is_dropped) {
+                or_refusal(Err("a unique index is on an expression".into()));
+            } else {
+                keys.push(self.unique_key(table, key, own, condition));
+            }
+        }
         let required = table.live().filter(|(_, column)| column.is_required);
         Ok(TableRules {
             identity: self.identity(table),
-            keys: table
-                .keys
-                .iter()
-                .map(|key| self.unique_key(table, key))
-                .collect(),
+            keys,
             foreign_keys: self.foreign_keys(table)?,
             table: plan::Table {
                 source,
@@ -131,13 +143,21 @@ impl Lowerer<'_> {
         })
     }
 
-    fn unique_key(&self, table: &Table, key: &catalog::Key) -> UniqueKey {
-        let (source, columns) = (self.source(table), places(table, &key.columns));
+    /// The marker is NULL for the rows that a filtered index leaves out.
+    fn unique_key(
+        &self,
+        table: &Table,
+        key: &catalog::Key,
+        columns: &[usize],
+        marker: Option<Expr>,
+    ) -> UniqueKey {
+        let (source, columns) = (self.source(table), places(table, columns));
         let are_set = Vec::from_iter(columns.iter().map(|at| source.column(*at).is_present()));
-        let is_listed = are_set.last().filter(|_| key.is_filtered).cloned();
+        let is_listed = marker.map(|it| it.is_present());
         let counts = match self.dialect {
             _ if key.is_primary => Expr::boolean(true),
             SqlDialect::SqlServer => Expr::boolean(true),
+            SqlDialect::Oracle if key.is_filtered => Expr::boolean(true),
             SqlDialect::Oracle => Expr::any(are_set),
             _ => Expr::all(are_set),
         };

@@ -90,7 +90,7 @@ impl Lowerer<'_> {
                 let is_plain = text.clone().matches(Expr::text(
                     r"[\x00-\x7F\x{C0}-\x{D6}\x{D8}-\x{DE}\x{E0}-\x{F6}\x{F8}-\x{FE}]*",
                 ));
-                let gaps = Expr::text(r"\x00-/:-@\[-`{-\x7F");
+                let gaps = Expr::text(r"[\x00-/:-@\[-`{-\x7F]");
                 unless(
                     !is_plain,
                     &beyond("such letters in INITCAP"),

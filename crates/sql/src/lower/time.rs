@@ -324,10 +324,15 @@ impl Lowerer<'_> {
                 {
                     return None;
                 }
+                // After arithmetic, the seconds may hold whole days.
+                let is_rest = |time: &Expr| seconds == shifted(time.clone().remainder(n(DAY)), 6);
+                let is_within_day = days.args.first().is_some_and(is_rest)
+                    || seconds.exact_value() == Some(0_i64.into());
                 match (count == 4)
                     .then(|| DateField::named(args[0].text_value()?, self.dialect).ok())
                 {
                     None | Some(Some(DateField::Epoch)) => days * n(86_400) + seconds,
+                    _ if !is_within_day => return None,
                     Some(Some(DateField::Part(DatePart::Day))) => days,
                     Some(Some(DateField::Part(DatePart::Hour))) => {
                         seconds.quotient(n(3600), 0, Rest::CutOff)

@@ -27,6 +27,10 @@ impl Lowerer<'_> {
         columns: &[usize],
         rows: Query,
     ) -> Result<()> {
+        let mut indexed = upsert.keys.iter().flat_map(|it| &it.columns);
+        if indexed.any(|at| target.table.columns[*at].is_dropped) {
+            return Err("a new row may clash on an index with a condition or an expression".into());
+        }
         let made = target
             .rules
             .identity

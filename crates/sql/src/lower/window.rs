@@ -33,7 +33,21 @@ impl View {
 impl Lowerer<'_> {
     pub fn window(&mut self, window: &sql::Window, mut rows: Rows, ids: &Ids) -> Result<Rows> {
         let is_window = |node: &Node| matches!(node, Node::Window(_));
-        let mut nests = rows.select.order.iter().any(|it| it.expr.has(is_window));
+        // DuckDB allows no guard in the order of a window.
+        let mut nests =
+            (rows.select.order.iter()).any(|it| it.expr.has(is_window) || it.expr.may_fail());
+        let (mut window, mut ids) = (window.clone(), ids.clone());
+        for (key, id) in window.order.iter_mut().zip((0..sql::Id::MAX).rev()) {
+            let value = self.expr(&key.expr, &rows)?;
+            if value.may_fail() {
+                let (name, ty) = ("sort_key".into(), key.expr.ty);
+                let column = Attribute { id, name, ty };
+                rows.add(&column, value);
+                ids.insert(id);
+                (key.expr, nests) = (column.expr(), true);
+            }
+        }
+        let (window, ids) = (&window, &ids);
         sql::Operator::Window(window.clone().into()).for_each_read(&mut |id| {
             nests |= rows.columns.get(&id).is_some_and(|it| it.1.has(is_window));
         });
