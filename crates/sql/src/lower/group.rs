@@ -302,6 +302,7 @@ impl Lowerer<'_> {
             }
             Percentile
                 if column.ty.base == Type::Float
+                    && given.base != Type::Float
                     && args[1].value().and_then(Value::as_float) == Some(0.5) =>
             {
                 plain(

@@ -182,7 +182,10 @@ impl Lowerer<'_> {
         match self.is_inexact(value) {
             true => Err(format!(
                 "{} gives a quotient more digits than the engines do; ROUND it",
-                self.dialect.title()
+                match self.dialect {
+                    Standard => "Rowplay",
+                    vendor => vendor.title(),
+                }
             )
             .into()),
             false => Ok(()),

@@ -28,6 +28,9 @@ impl Lowerer<'_> {
         let schema = relation.schema();
         let result = |(name, column): (&str, &Attribute)| {
             self.require_exact(&column.expr())?;
+            if name.is_empty() {
+                return Err("a column of its query has no name; give it one with AS".into());
+            }
             Ok((name.into(), conformed(rows.value(column.id)?, column.ty)))
         };
         let columns = relation.columns.iter().map(|it| &it.column);

@@ -95,9 +95,10 @@ impl<'a> ScriptLowerer<'a> {
     }
 
     pub fn run(mut self) -> Result<LoweredScript> {
+        let last_id = self.store.catalog().last_id;
         self.batches(&self.script.statements, self.values.len())?;
         if self.wants_first {
-            self.drop_tables(|it| it.name.is_temporary())?;
+            self.drop_tables(|it| it.id > last_id && it.name.is_temporary())?;
         }
         let (statements, rows) = (self.statements, self.rows);
         Ok(LoweredScript { statements, rows })
