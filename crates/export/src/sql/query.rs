@@ -145,7 +145,11 @@ impl Printer {
     }
 
     fn body(&mut self, query: &Query, is_ordered: bool, union: &str) -> Result<String> {
-        let (selects, mut parts) = (query.selects(), Vec::new());
+        let (mut selects, mut parts) = (Vec::new(), Vec::new());
+        for select in query.selects() {
+            selects.push(select.clone());
+            selects.extend(total_of_nothing(select).filter(|_| self.dialect == Dialect::Spark));
+        }
         for select in &selects {
             let (code, has_ending) = self.select(select, is_ordered)?;
             let needs_brackets = has_ending && selects.len() > 1;
@@ -298,6 +302,33 @@ impl Printer {
             _ => self.dialect.name(alias) + ".",
         }
     }
+}
+
+/// The grand total where there are no rows, which Spark's grouping sets leave out.
+fn total_of_nothing(select: &Select) -> Option<Select> {
+    use rowplay_plan::{Aggregate, Aggregator};
+    let has_total = select.sets.iter().any(Vec::is_empty);
+    let keys = select.group.as_ref().filter(|_| has_total)?;
+    let totalled = |expr: &Expr| match &expr.node {
+        Node::Aggregate(it) if it.aggregator == Aggregator::Grouping => Some(Expr::integer(1)),
+        Node::Aggregate(_) => Some(expr.clone()),
+        _ => keys.contains(expr).then(|| Expr::null(expr.ty)),
+    };
+    let count = Aggregate::new(Aggregator::Count).of([], rowplay_table::Type::Integer);
+    let having = select.having.clone().map(|it| it.replacing(&totalled));
+    let mut total = Select {
+        group: Some(Vec::new()),
+        sets: Vec::new(),
+        having: Some(Expr::all(
+            [count.equals(Expr::integer(0))].into_iter().chain(having),
+        )),
+        order: Vec::new(),
+        ..select.clone()
+    };
+    for (_, result) in &mut total.columns {
+        *result = result.clone().replacing(&totalled);
+    }
+    Some(total)
 }
 
 fn is_column(expr: &Expr, name: &str) -> bool {
