@@ -6,7 +6,9 @@ import {
   check,
   copyLink,
   dialog,
+  giveOut,
   guide,
+  handIn,
   verdict,
 } from "./support/teaching.ts";
 
@@ -23,17 +25,6 @@ async function make(app: Rowplay, solution: string = SOLUTION): Promise<void> {
   await app.ran();
   await app.menu("File", "Make an exercise…");
   await app.button("Make the exercise").click();
-}
-
-async function giveOut(app: Rowplay): Promise<string> {
-  await app.button("Give out").click();
-  return copyLink(app);
-}
-
-async function handIn(app: Rowplay, name: string): Promise<string> {
-  await app.button("Hand in").click();
-  await dialog(app).getByLabel("Your name").fill(name);
-  return copyLink(app, name);
 }
 
 test("an exercise that plain wiring solves is refused", async ({ app }) => {
@@ -68,7 +59,7 @@ test("expected rows follow the teacher's data, and a new title changes no mark",
   await app.button("Mark a class").click();
   await dialog(app).getByLabel("The class's links").fill(`${right}\n${wrong}`);
   const marks = async () =>
-    expect(dialog(app).locator(".grade")).toHaveText(["Pass", "Fail"]);
+    expect(dialog(app).locator(".grade")).toHaveText(["1", "0"]);
   await marks();
   await app.saved();
   await app.page.reload();

@@ -193,7 +193,7 @@ test("an exercise is authored, shared, failed, solved, handed in and marked", as
   await learner.field("Condition").fill("NAME <> 'SMITH'");
   await check(learner);
   await expect(first).toContainText("right");
-  await expect(other).toContainText("ExtraWARD1250");
+  await expect(other).toContainText('"Answer" is not as it should be');
   await expect(verdict(learner)).toContainText("Not yet");
   await learner.field("Condition").fill("2000 < SAL");
   await check(learner);
@@ -204,9 +204,7 @@ test("an exercise is authored, shared, failed, solved, handed in and marked", as
   const attempt = await copyLink(learner, "Ada Okafor");
   await teacher.button("Mark a class").click();
   await form.getByLabel("The class's links").fill(`Done! ${attempt}.`);
-  await expect(form.getByRole("row", { name: "Ada Okafor" })).toContainText(
-    "Pass",
-  );
+  await expect(form.locator("tbody tr")).toHaveText(["Ada Okafor1"]);
 });
 
 test("a class is judged by the teacher's checks, whatever its links hold", async ({
@@ -225,19 +223,19 @@ ${handIn("Cy", sql)}, ${handIn("Di", raise)}
 ${handIn("Ed", `kind = "filter", condition = "FALSE"`, "Sums")}
 From Flo: ${handIn("Flo", sql).slice(0, 90)} and again ${right}`);
   await expect(app.page.getByRole("status", { name: "Marks" })).toHaveText(
-    "1 of 6 links passed",
+    "1 of 6 attempts passed, and 2 could not be marked. The average of 4 learners is 0.25 out of 1.",
   );
   await expect(dialog(app).locator("tbody tr")).toHaveText([
-    /^<b>Bo<\/b>FailOn the second data set, "Rich" has 1 extra row/,
-    /^CyFail.*allows no SQL/,
-    /^DiFail"Rich" has 2 differing rows and 1 extra row/,
-    /^EdNot marked.*another exercise, "Sums"/,
-    /^ZoePass/,
-    /^Line 7, after “From Flo”Not marked.*damaged/,
+    /^<b>Bo<\/b>0On the second data set, "Rich" has 1 extra row/,
+    /^Cy0.*allows no SQL/,
+    /^Di0"Rich" has 2 differing rows and 1 extra row/,
+    /^EdOpenNot marked.*another exercise, "Sums"/,
+    /^Zoe1$/,
+    /^line 7, after “From Flo”Not marked.*damaged/,
   ]);
   await expectAccessible(app);
 
-  await app.button("Open Di's attempt").click();
+  await app.page.getByTitle("Open Di's attempt").click();
   await expect(app.step("Mine")).toBeVisible();
   await expect(verdict(app).locator("td del").first()).toHaveText("5001");
   await expect(verdict(app).locator("td ins").first()).toHaveText("5000");
@@ -297,7 +295,7 @@ test("one link carries a set, without solutions or unticked uploads", async ({
 
   await teacher.button("Mark a class").click();
   await form.getByLabel("The class's links").fill(attempt);
-  await expect(form.locator("tbody tr")).toHaveText([/^AdaWell paidPass/]);
+  await expect(form.locator("tbody tr")).toHaveText(["Ada11"]);
 });
 
 test("a teacher makes a lesson, with a try, and its link opens on the tour", async ({

@@ -26,7 +26,7 @@ pub struct Arguments {
     /// Put this data file into the link; otherwise it carries only the file's name and columns
     #[arg(long, value_name = "NAME")]
     include: Vec<String>,
-    /// Leave an exercise's solution in the link
+    /// Leave an exercise's solution and answers in the link, and an exam's hints
     #[arg(long)]
     solution: bool,
     #[command(flatten)]
@@ -85,7 +85,7 @@ pub fn link(arguments: &Arguments) -> Result<ExitCode> {
     let pinned = source.pipeline.edited(report.guesses.clone())?;
     let mut shared = teach::with_files(&pinned, &files)?;
     if !arguments.solution {
-        shared = teach::without_solutions(&shared)?;
+        shared = teach::marking::learners_copy(&shared)?;
     }
     let link = link::encode(&arguments.base, &shared)?;
     if link.len() > link::SAFE_LENGTH {

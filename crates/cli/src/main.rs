@@ -4,6 +4,7 @@ mod check;
 mod export;
 mod import;
 mod link;
+mod mark;
 mod moment;
 mod out;
 mod peek;
@@ -35,6 +36,8 @@ enum Command {
     Import(import::Arguments),
     /// Print a link that opens a pipeline in the browser
     Link(link::Arguments),
+    /// Mark a folder of links or files by an exercise or a set, and print the gradebook
+    Mark(mark::Arguments),
     /// Show how a data file is read
     Peek(Box<peek::Arguments>),
     /// Explain where a row came from, and where it went
@@ -48,6 +51,7 @@ fn main() -> ExitCode {
         Command::Export(arguments) => export::export(&arguments),
         Command::Import(arguments) => import::import(&arguments),
         Command::Link(arguments) => link::link(&arguments),
+        Command::Mark(arguments) => mark::mark(&arguments),
         Command::Peek(arguments) => peek::peek(&arguments),
         Command::Trace(arguments) => trace::trace(&arguments),
     };

@@ -18,7 +18,7 @@ use rowplay_teach::marking;
 
 use crate::{Result, progress::Bar};
 
-const DRIVERS: Drivers = Drivers {
+pub const DRIVERS: Drivers = Drivers {
     read_file: |files, options| rowplay_formats::read_in(sys_locale::get_locale(), files, options),
     ..rowplay_sql::DRIVERS
 };

@@ -11,7 +11,7 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::Result;
 
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 pub enum Format {
     /// Aligned for reading
     #[default]
@@ -94,7 +94,7 @@ pub fn harmless(text: &str) -> String {
     text.chars().map(spelt).collect()
 }
 
-fn aligned(out: &mut dyn Write, table: &Table) -> io::Result<()> {
+pub fn aligned(out: &mut dyn Write, table: &Table) -> io::Result<()> {
     const WIDEST: usize = 60;
     let cell = |value: Value| match value {
         Value::Null => "NULL".into(),

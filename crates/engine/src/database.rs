@@ -20,6 +20,9 @@ pub type OpenDatabase = fn(Stopwatch, SqlDialect) -> Result<Box<dyn Database>, D
 /// Finds the one vendor that all of these scripts point to, if there is one.
 pub type DetectDialect = fn(&[&str]) -> Option<Detected>;
 
+/// Finds the built-in functions that SQL calls. Each has all its names, the one in the SQL first.
+pub type FindCalls = fn(&str) -> Vec<Vec<&'static str>>;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Detected {
     pub dialect: SqlDialect,

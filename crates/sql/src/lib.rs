@@ -52,6 +52,7 @@ type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 pub const DRIVERS: Drivers = Drivers {
     open_database: open,
     detect_dialect: detect::detect,
+    find_calls: compile::find_calls,
     load_steps: || Ok(LateSteps::ALL),
     load_dialect: rowplay_expr::LoadDialect::ALL,
     load_jobs: || Ok(LateJobs::ALL),

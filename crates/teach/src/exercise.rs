@@ -1,13 +1,12 @@
 //! A task that checks itself.
 
 use rowplay_model::{
-    Diagnostic, Edit, FileEntry, Pipeline, Place, Setting, Step, Task,
+    Diagnostic, Edit, FileEntry, Pipeline, Place, Setting, Step,
     form::{Control, Field, StepKind},
     names,
 };
-use serde::{Deserialize, Serialize};
 
-use crate::{About, DataSet, Faulty, entries, items, mentions, sparse, text, texts};
+use crate::{About, DataSet, entries, items, mentions, text, texts};
 
 /// A pipeline with an `[exercise]`, as its teacher set it: its steps are the given ones.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,6 +20,9 @@ impl<'a> Exercise<'a> {
     pub const SQL: &'static str = "sql";
     /// How an id starts that was first a digest.
     pub const DIGEST: &'static str = "digest-";
+    /// The keys of a check that tell what the answer is.
+    pub(crate) const ANSWERS: [&'static str; 5] =
+        ["expect", "text", "counts", "tasks", "variables"];
 
     pub fn of(pipeline: &'a Pipeline) -> Option<Exercise<'a>> {
         let settings = pipeline.settings().get("exercise")?;
@@ -90,6 +92,47 @@ impl<'a> Exercise<'a> {
     /// The kinds of step and of task that it lists under `forbid`.
     pub fn bans(self) -> impl Iterator<Item = &'a str> {
         texts(self.settings, "forbid")
+    }
+
+    /// The functions that an answer may not call, by these names or any other.
+    pub fn banned_functions(self) -> impl Iterator<Item = &'a str> {
+        texts(self.settings, "forbid_functions")
+    }
+
+    /// The kinds of step and of task that an answer must use.
+    pub fn required(self) -> impl Iterator<Item = &'a str> {
+        texts(self.settings, "require")
+    }
+
+    /// What a right answer earns, if the teacher has said.
+    pub fn points(self) -> Option<f64> {
+        let (Setting::Number(digits) | Setting::Text(digits)) = self.settings.get("points")? else {
+            return None;
+        };
+        Exercise::points_in(digits)
+    }
+
+    pub fn points_in(digits: &str) -> Option<f64> {
+        digits.parse().ok().filter(|it| (0.0..=1000.0).contains(it))
+    }
+
+    /// Whether a learner's copy has no hints and no second data set.
+    pub fn is_exam(self) -> bool {
+        self.settings.get("exam") == Some(&Setting::Flag(true))
+    }
+
+    /// Whether this is a learner's copy of an exam, and the teacher's has a second data set.
+    pub fn lacks_second(self) -> bool {
+        self.settings.get("withheld") == Some(&Setting::Flag(true))
+    }
+
+    /// Gives an exercise these points, unless they are blank, and makes it an exam if it is to be one.
+    pub fn set_stakes(points: &str, is_exam: bool) -> impl Iterator<Item = Edit> + use<> {
+        let (place, points) = (Exercise::place(), points.trim());
+        let points = (!points.is_empty())
+            .then(|| Edit::Set(place.join("points"), Setting::Number(points.into())));
+        let exam = is_exam.then(|| Edit::Set(place.join("exam"), true.into()));
+        points.into_iter().chain(exam)
     }
 
     /// The given steps and tasks that a learner may change or remove, to mend a fault in them.
@@ -198,7 +241,7 @@ fn work_of(pipeline: &Pipeline) -> Vec<Edit> {
     ]
 }
 
-fn set_list(key: &str, items: Vec<Setting>) -> Edit {
+pub(crate) fn set_list(key: &str, items: Vec<Setting>) -> Edit {
     match items[..] {
         [] => Edit::Remove(Place::top().join(key)),
         _ => Edit::Set(Place::top().join(key), Setting::List(items)),
@@ -255,153 +298,5 @@ impl<'a> Solution<'a> {
     pub fn edits(self) -> Result<Vec<Edit>, Diagnostic> {
         let solved = self.applied()?;
         Ok(Exercise::of(&solved).map_or(Vec::new(), Exercise::given_edits))
-    }
-}
-
-/// What a teacher chooses in turning a pipeline into an exercise.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct ExerciseChoices {
-    pub id: String,
-    pub title: String,
-    pub task: String,
-    pub about: About,
-    /// The steps that a learner starts with. The rest are the solution.
-    pub given: Vec<String>,
-    /// Likewise the tasks. A flow with a given step is given too, and so is what holds a given task.
-    pub given_tasks: Vec<String>,
-    pub faulty: Faulty,
-    pub forbid: Vec<String>,
-    pub hints: Vec<String>,
-    /// Whether the order of the rows counts.
-    pub ordered: bool,
-    pub second_files: Vec<(String, Setting)>,
-    pub second_variables: Vec<(String, Setting)>,
-    pub solution_notes: String,
-}
-
-impl ExerciseChoices {
-    /// The choices that made this exercise.
-    pub fn of(exercise: Exercise) -> ExerciseChoices {
-        let checks = items(exercise.pipeline.settings(), "checks");
-        let is_ordered = |check: &Setting| check.get("ordered") == Some(&Setting::Flag(true));
-        let given = exercise.pipeline.steps().map(|step| step.name().into());
-        ExerciseChoices {
-            id: exercise.id(),
-            title: exercise.title().into(),
-            task: exercise.task().into(),
-            about: exercise.about(),
-            given: given.collect(),
-            given_tasks: exercise
-                .pipeline
-                .tasks()
-                .map(|task| task.name().into())
-                .collect(),
-            faulty: Faulty::of(exercise),
-            forbid: exercise.bans().map(String::from).collect(),
-            hints: exercise.hints().map(String::from).collect(),
-            ordered: checks.iter().any(is_ordered),
-            second_files: exercise.second("files").to_vec(),
-            second_variables: exercise.second("variables").to_vec(),
-            solution_notes: exercise.solution().map_or("", Solution::notes).into(),
-        }
-    }
-
-    pub fn gives(&self, step: &str) -> bool {
-        self.given.iter().any(|given| names::same(given, step))
-    }
-
-    /// The given tasks, without their links to the others.
-    fn tasks(&self, whole: &Pipeline) -> Vec<Setting> {
-        let flows = whole
-            .steps()
-            .filter(|it| self.gives(it.name()))
-            .filter_map(|it| whole.flow_of(it));
-        let chosen = self
-            .given_tasks
-            .iter()
-            .filter_map(|name| whole.task(name))
-            .chain(flows);
-        let given = Vec::from_iter(chosen.flat_map(|it| whole.ancestry(it)).map(Task::name));
-        let is_given = |name: &str| given.iter().any(|it| names::same(it, name));
-        let without_others = |task: Task| {
-            let (mut settings, links) = (task.settings.clone(), items(task.settings, "after"));
-            if !links.iter().all(|link| is_given(link.text_of("task"))) {
-                settings.replace(&["after".into()], None);
-            }
-            settings
-        };
-        whole
-            .tasks()
-            .filter(|it| is_given(it.name()))
-            .map(without_others)
-            .collect()
-    }
-
-    /// The exercise that `whole` solves, as yet without checks.
-    pub fn exercise(&self, whole: &Pipeline) -> Result<Pipeline, Diagnostic> {
-        let (mut given, mut solution) = (Vec::new(), Vec::new());
-        for step in whole.steps() {
-            let mut options = step.settings.entries().to_vec();
-            // A learner may add a second flow.
-            if let Some(flow) = whole
-                .flow_of(step)
-                .filter(|_| step.settings.get("flow").is_none())
-            {
-                options.push(("flow".into(), flow.name().into()));
-            }
-            if !self.gives(step.name()) {
-                solution.push(Setting::Map(options));
-                continue;
-            }
-            if let Some((faulty, mended)) = self.faulty.step(step) {
-                given.push(faulty);
-                solution.extend(mended);
-                continue;
-            }
-            if !step.from().all(|input| self.gives(input.step)) {
-                let from = options.extract_if(.., |(key, _)| key == "from");
-                let name = ("name".into(), step.name().into());
-                solution.push(Setting::Map([name].into_iter().chain(from).collect()));
-            }
-            given.push(Setting::Map(options));
-        }
-        let tasks = self.faulty.tasks().unwrap_or_else(|| self.tasks(whole));
-        let all_tasks = items(whole.settings(), "tasks");
-        let all_tasks = Setting::List(if tasks == all_tasks {
-            Vec::new()
-        } else {
-            all_tasks.to_vec()
-        });
-        let hints = self.hints.iter().map(|hint| hint.trim());
-        let second = [
-            ("variables", Setting::Map(self.second_variables.clone())),
-            ("files", Setting::Map(self.second_files.clone())),
-        ];
-        let solution = [
-            ("notes", self.solution_notes.trim().into()),
-            ("tasks", all_tasks),
-            ("steps", Setting::List(solution)),
-        ];
-        let exercise = sparse([
-            ("id", self.id.as_str().into()),
-            ("topic", self.about.topic.trim().into()),
-            ("level", self.about.level.key().into()),
-            ("summary", self.about.summary.trim().into()),
-            ("editable", self.faulty.editable()),
-            ("forbid", Setting::list(self.forbid.iter().cloned())),
-            ("hints", Setting::list(hints.filter(|it| !it.is_empty()))),
-            ("second", sparse(second)),
-            ("solution", sparse(solution)),
-        ]);
-        let top = Place::top();
-        let stale = ["lesson", "attempt", "exercise", "checks"];
-        let stale = stale.map(|key| Edit::Remove(top.join(key)));
-        whole.edited(stale.into_iter().chain([
-            Edit::Set(top.join("title"), self.title.trim().into()),
-            Edit::Set(top.join("notes"), self.task.trim().into()),
-            set_list("tasks", tasks),
-            Edit::Set(top.join("steps"), Setting::List(given)),
-            Edit::Set(Exercise::place(), exercise),
-        ]))
     }
 }

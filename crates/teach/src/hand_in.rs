@@ -22,7 +22,10 @@ impl HandIn {
         // Mail filters put a link inside one of their own.
         let text = text.replace("%23v", "#v");
         let (mut found, mut seen) = (Vec::new(), HashSet::new());
+        let (mut line, mut counted) = (1, 0);
         for (start, _) in text.match_indices("#v") {
+            line += text[counted..start].matches('\n').count();
+            counted = start;
             let (before, rest) = (&text[..start], &text[start + 2..]);
             let (version, rest) = rest.split_at(leading(rest, |c| c.is_ascii_digit()));
             let Some(rest) = rest.strip_prefix('.').filter(|_| !version.is_empty()) else {
@@ -31,13 +34,31 @@ impl HandIn {
             let (data, attempt) = decode(version, rest);
             if attempt.is_err() || seen.insert(data) {
                 found.push(HandIn {
-                    line: 1 + before.matches('\n').count(),
+                    line,
                     lead: lead(before),
                     attempt,
                 });
             }
         }
         found
+    }
+
+    /// A file that is an attempt, or should be.
+    pub fn whole(attempt: Result<Pipeline, Diagnostic>) -> HandIn {
+        let (line, lead) = (1, String::new());
+        HandIn {
+            line,
+            lead,
+            attempt,
+        }
+    }
+
+    /// Where it is in the text: `line 7, after “From Flo”`.
+    pub fn whereabouts(&self) -> String {
+        match &*self.lead {
+            "" => format!("line {}", self.line),
+            lead => format!("line {}, after “{lead}”", self.line),
+        }
     }
 
     /// The name that the learner gave, if they gave one.
@@ -101,7 +122,8 @@ fn decode(version: &str, mut text: &str) -> (String, Result<Pipeline, Diagnostic
         data.push_str(part);
         lines += 1;
         let decoded = link::decode(&format!("#v{version}.{data}"));
-        match rest.trim_start_matches([' ', '\r']).strip_prefix('\n') {
+        // A saved mail ends a wrapped line with `=`.
+        match rest.trim_start_matches([' ', '=', '\r']).strip_prefix('\n') {
             Some(next) if decoded.is_err() && !part.is_empty() && lines < MOST_LINES => {
                 text = next.trim_start_matches(['>', ' ']);
             }

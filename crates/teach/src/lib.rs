@@ -4,6 +4,8 @@
 //! it, and has all that needs the engine.
 
 mod attempt;
+mod choices;
+mod class;
 mod exercise;
 mod faulty;
 mod gallery;
@@ -18,7 +20,9 @@ mod task;
 mod verdict;
 
 pub use attempt::Attempt;
-pub use exercise::{Exercise, ExerciseChoices, Solution};
+pub use choices::ExerciseChoices;
+pub use class::{ClassTable, Mark};
+pub use exercise::{Exercise, Solution};
 pub use faulty::Faulty;
 pub use gallery::{Gallery, GalleryEntry, Track, Unit};
 pub use hand_in::HandIn;
@@ -26,7 +30,7 @@ pub use lesson::{Focus, Lesson, Stop, Try};
 pub use references::{changes, references, rename_step};
 use serde::{Deserialize, Serialize};
 pub use set::ExerciseSet;
-pub use sharing::{has_solutions, names_file, sheets_read, with_files, without_solutions};
+pub use sharing::{has_secrets, names_file, sheets_read, with_files};
 pub use task::{Done, Task};
 pub use verdict::{Breach, DataSet, Rule, Trial, Verdict};
 
@@ -36,6 +40,13 @@ use rowplay_model::{Diagnostic, Pipeline, Setting, names};
 pub fn exercise_of(pipeline: &Pipeline) -> Option<Result<Pipeline, Diagnostic>> {
     let own = Exercise::of(pipeline).map(|it| Ok(it.pipeline.clone()));
     own.or_else(|| Some(Attempt::of(pipeline)?.exercise()))
+}
+
+/// Those of a set, or else the one that a pipeline is or answers.
+pub fn exercises_of(pipeline: &Pipeline) -> impl Iterator<Item = Result<Pipeline, Diagnostic>> {
+    let set = ExerciseSet::of(pipeline).into_iter();
+    set.flat_map(ExerciseSet::exercises)
+        .chain(exercise_of(pipeline))
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -8,28 +8,30 @@ use crate::{
     set::parse_exercise,
 };
 
-/// Whether it holds a solution: its own, its attempt's exercise's, or one in its set.
-pub fn has_solutions(pipeline: &Pipeline) -> bool {
-    let held = held(pipeline).map(|(_, exercise)| exercise);
-    let mut all = held.chain([pipeline.clone()]);
-    all.any(|it| Exercise::of(&it).and_then(Exercise::solution).is_some())
-}
-
 /// Whether the pipeline names this file anywhere, if only in an exercise that it holds.
 pub fn names_file(pipeline: &Pipeline, file: &str) -> bool {
     let asks = |held: &Pipeline| Exercise::of(held).is_some_and(|it| it.asks_for(file));
     mentions(pipeline.settings(), file) || held(pipeline).any(|(_, held)| asks(&held))
 }
 
-pub fn without_solutions(pipeline: &Pipeline) -> Result<Pipeline, Diagnostic> {
-    let own = Edit::Remove(Exercise::place().join("solution"));
-    let mut edits = rewrite_held(pipeline, |held| held.pipeline.edited([own.clone()]))?;
-    edits.push(own);
-    pipeline.edited(edits)
+/// Whether it holds anything that a learner's copy does not.
+pub fn has_secrets(pipeline: &Pipeline) -> bool {
+    let has = |key| pipeline.get(&Exercise::place().join(key)).is_some();
+    let tells = |check: Place| {
+        Exercise::ANSWERS
+            .iter()
+            .any(|key| pipeline.get(&check.join(*key)).is_some())
+    };
+    has("solution")
+        || Exercise::of(pipeline).is_some_and(Exercise::is_exam) && (has("hints") || has("second"))
+        || pipeline
+            .items(Exercise::checks_place(DataSet::Second))
+            .any(tells)
+        || held(pipeline).any(|(_, exercise)| has_secrets(&exercise))
 }
 
 /// Puts what `change` makes of it in place of each exercise that is held as text.
-fn rewrite_held(
+pub(crate) fn rewrite_held(
     pipeline: &Pipeline,
     change: impl Fn(Exercise) -> Result<Pipeline, Diagnostic>,
 ) -> Result<Vec<Edit>, Diagnostic> {

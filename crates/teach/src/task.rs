@@ -3,7 +3,7 @@
 use rowplay_model::{Diagnostic, checks::Expected};
 use serde::{Deserialize, Serialize};
 
-use crate::{ExerciseChoices, Verdict};
+use crate::{ClassTable, ExerciseChoices, Mark, Verdict};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Task {
@@ -18,6 +18,14 @@ pub enum Task {
         whole: String,
         draft: Box<ExerciseChoices>,
     },
+    /// Makes a learner's copy of an exercise, a set or an attempt.
+    GiveOut(String),
+    /// Finds the attempts at an exercise or a set in the text that follows it.
+    Collect(String, String),
+    /// Marks an attempt at this exercise.
+    Mark(String, Mark),
+    /// Makes the gradebook of an exercise or a set: as a file with this ending, or else to show.
+    Gradebook(String, Vec<Mark>, Option<String>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,4 +33,8 @@ pub enum Done {
     Expected(Vec<Expected>),
     Judged(Verdict),
     Set(Result<String, Vec<Diagnostic>>),
+    GivenOut(String),
+    Marks(Vec<Mark>),
+    Table(ClassTable),
+    File(Vec<u8>),
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use rowplay_model::{Diagnostic, checks::CheckFailure};
+use rowplay_model::{Diagnostic, checks::CheckFailure, names};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -10,6 +10,8 @@ pub struct Verdict {
     pub breaches: Vec<Breach>,
     /// One for each data set that the exercise has checks for.
     pub trials: Vec<Trial>,
+    /// What the attempt earns, if that was worked out.
+    pub points: Option<f64>,
 }
 
 impl Verdict {
@@ -65,7 +67,7 @@ impl Verdict {
 /// A rule of the exercise that an attempt breaks, whatever its rows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Breach {
-    /// Of the step or the task.
+    /// Of the step or the task; for a kind that is required, the kind's title.
     pub name: String,
     pub is_task: bool,
     pub rule: Rule,
@@ -81,6 +83,10 @@ pub enum Rule {
     Missing,
     /// It was given, and has another value for this option.
     Changed(String),
+    /// It calls a banned function: the ban, and the name that it is called by.
+    Calls(String, String),
+    /// The kind is required, and the attempt has none that its results depend on.
+    Unused,
 }
 
 impl fmt::Display for Breach {
@@ -92,6 +98,17 @@ impl fmt::Display for Breach {
                 "this exercise allows no {kind} {what}, and \"{name}\" is one"
             ),
             Rule::Sql => write!(f, "this exercise allows no SQL, and \"{name}\" has some"),
+            Rule::Calls(ban, called) if names::same(ban, called) => {
+                write!(f, "this exercise allows no {ban}, and \"{name}\" calls it")
+            }
+            Rule::Calls(ban, called) => write!(
+                f,
+                "this exercise allows no {ban} by any name, and \"{name}\" calls {called}"
+            ),
+            Rule::Unused => write!(
+                f,
+                "this exercise requires the {name} {what}, and the results depend on none"
+            ),
             Rule::Missing => write!(f, "the given {what} \"{name}\" is missing or renamed"),
             Rule::Changed(option) => {
                 write!(f, "the given {what} \"{name}\" must keep its {option}")

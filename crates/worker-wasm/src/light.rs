@@ -10,6 +10,7 @@ fn main() -> Result<(), JsValue> {
     let drivers = Drivers {
         open_database: |_, _| give_way(),
         detect_dialect: |_| None,
+        find_calls: |_| Vec::new(),
         load_steps: give_way,
         load_dialect: rowplay_engine::LoadDialect(give_way),
         load_jobs: give_way,

@@ -33,6 +33,17 @@ export async function copyLink(
   return link;
 }
 
+export async function giveOut(app: Rowplay): Promise<string> {
+  await app.button("Give out").click();
+  return copyLink(app);
+}
+
+export async function handIn(app: Rowplay, name: string): Promise<string> {
+  await app.button("Hand in").click();
+  await dialog(app).getByLabel("Your name").fill(name);
+  return copyLink(app, name);
+}
+
 /** Puts a filter between the source and the target. */
 export async function answer(
   app: Rowplay,

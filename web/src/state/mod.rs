@@ -30,5 +30,5 @@ pub use storage::{
     OpenPipeline, Opened, SaveOutcome, StorageAction, StorageClaim, StorageError, StoredPipeline,
     StoredUpload, WayBack,
 };
-pub use teach::{Guide, TeachAction};
+pub use teach::{ClassMarks, Guide, TeachAction};
 pub use view::{GridAction, Project, SourceChoice, Tab, ViewAction};

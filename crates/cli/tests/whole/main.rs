@@ -5,6 +5,7 @@ mod against_sqlite;
 mod caching;
 mod changes;
 mod checks;
+mod classes;
 mod collations;
 mod column_lineage;
 mod command;

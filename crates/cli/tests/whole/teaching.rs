@@ -389,11 +389,11 @@ fn a_link_can_leave_out_solutions_and_what_was_made_from_an_upload() {
     let columns = vec!["ENAME".into(), "SAL".into()];
     let left_out = [("emp.csv".to_owned(), FileEntry::Wanted { columns })];
     for holder in [&made, &attempt, &set] {
-        assert!(holder.to_string().contains("SECRET") && teach::has_solutions(holder));
+        assert!(holder.to_string().contains("SECRET") && teach::has_secrets(holder));
         let shared = teach::with_files(holder, &left_out).unwrap();
-        let shared = teach::without_solutions(&shared).unwrap();
+        let shared = marking::learners_copy(&shared).unwrap();
         let text = shared.to_string();
-        assert!(!teach::has_solutions(&shared));
+        assert!(!teach::has_secrets(&shared));
         assert!(
             !text.contains("SECRET") && !text.contains("SAL >"),
             "{text}"

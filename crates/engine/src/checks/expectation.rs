@@ -19,7 +19,7 @@ const PAIRED: usize = 500;
 /// The CSV text of a check's `expect`.
 pub struct Expectation {
     pub columns: Vec<String>,
-    pub(crate) records: Vec<Row>,
+    pub records: Vec<Row>,
     /// Whether values must be spelt just so, and NULL is not empty text.
     is_exact: bool,
 }

@@ -14,6 +14,7 @@ use rowplay_model::{
     names,
 };
 use rowplay_table::Table;
+pub use states::variable;
 
 use crate::{
     Result,
@@ -40,6 +41,17 @@ impl Playground {
         checks: &Options<'_>,
         pipeline: &Pipeline,
         request: &RunInputs<'_>,
+    ) -> Vec<CheckFailure> {
+        self.hold_by(checks, pipeline, request, &mut judge).await
+    }
+
+    /// The same, with another [`judge`] of each check whose run has gone as it should.
+    pub async fn hold_by(
+        &self,
+        checks: &Options<'_>,
+        pipeline: &Pipeline,
+        request: &RunInputs<'_>,
+        judge: &mut dyn FnMut(&Options, &Outcome) -> Result<Option<CheckFailure>>,
     ) -> Vec<CheckFailure> {
         let mut by_run: BTreeMap<Option<usize>, Vec<Options>> = BTreeMap::new();
         let mut mistakes = Vec::new();

@@ -16,7 +16,7 @@ use rowplay_table::{memory, write::OpenWriter};
 
 use super::{FormatExtension, LateJobs, Outcome, format, written::Written};
 use crate::{
-    database::{Database, DetectDialect, OpenDatabase, Stopwatch},
+    database::{Database, DetectDialect, FindCalls, OpenDatabase, Stopwatch},
     flow::{FlowCache, Watcher},
     load::{self, DatabaseCache, FileCache, ReadFile, RunInputs},
     options::Options,
@@ -34,6 +34,7 @@ const MAX_TASKS: usize = 500;
 pub struct Drivers {
     pub open_database: OpenDatabase,
     pub detect_dialect: DetectDialect,
+    pub find_calls: FindCalls,
     pub load_steps: LoadSteps,
     pub load_dialect: rowplay_expr::LoadDialect,
     pub load_jobs: fn() -> crate::Result<LateJobs>,
@@ -43,7 +44,7 @@ pub struct Drivers {
 
 /// Runs pipelines, and keeps what the next run may be able to use again.
 pub struct Playground {
-    pub(crate) drivers: Drivers,
+    pub drivers: Drivers,
     pub(super) extension: FormatExtension,
     pub(super) stopwatch: Stopwatch,
     pub(crate) watcher: Rc<dyn Watcher>,

@@ -40,7 +40,7 @@ use rowplay_table::{Field, Schema, Type};
 use sqlparser::ast;
 
 pub use change::{Action, Given, Upsert, UpsertUpdate, WriteClause, WritePlan};
-pub use registry::function_help;
+pub use registry::{find_calls, function_help};
 pub use returning::Returning;
 use scope::{Clause, Origin, Scope, StoredTable};
 

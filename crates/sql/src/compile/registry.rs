@@ -10,6 +10,7 @@ use super::{
 use crate::{
     declaration::{self, Declaration},
     functions::{self, TABLE_FUNCTIONS},
+    parse,
     plan::{Aggregator, WindowFunction},
 };
 
@@ -46,13 +47,35 @@ pub fn find(name: &str) -> Option<FunctionKind> {
     .or_else(|| scalar().map(|_| FunctionKind::Scalar))
 }
 
+/// The names of each function.
+fn namesakes() -> impl Iterator<Item = Vec<&'static str>> {
+    (functions::declared().map(all_names))
+        .chain(interval::FUNCTIONS.iter().map(all_names))
+        .chain(AGGREGATES.iter().map(all_names))
+        .chain(WINDOW_FUNCTIONS.iter().map(all_names))
+        .chain(TABLE_FUNCTIONS.iter().map(all_names))
+        .chain(inline().map(all_names))
+}
+
+fn all_names<Body>(function: &Declaration<Body>) -> Vec<&'static str> {
+    function.names().collect()
+}
+
 pub fn names() -> impl Iterator<Item = &'static str> {
-    (functions::declared().flat_map(Declaration::names))
-        .chain(interval::FUNCTIONS.iter().flat_map(Declaration::names))
-        .chain(AGGREGATES.iter().flat_map(Declaration::names))
-        .chain(WINDOW_FUNCTIONS.iter().flat_map(Declaration::names))
-        .chain(TABLE_FUNCTIONS.iter().flat_map(Declaration::names))
-        .chain(inline().flat_map(Declaration::names))
+    namesakes().flatten()
+}
+
+/// The functions that the SQL calls, each with all its names: first the one that it is called by.
+pub fn find_calls(sql: &str) -> Vec<Vec<&'static str>> {
+    let called = parse::called_names(sql);
+    let special = cast::SPECIAL_FORMS.iter().chain(expr::SPECIAL_FORMS);
+    let if_called = |mut names: Vec<&'static str>| {
+        let used = names.iter().position(|name| called.contains(*name))?;
+        names.swap(0, used);
+        Some(names)
+    };
+    let all = namesakes().chain(special.map(all_names));
+    all.filter_map(if_called).collect()
 }
 
 /// SQL's functions, with their help.

@@ -4,6 +4,7 @@
 //! parser, because no dialect of its own takes what SSMS, SQL*Plus and `pg_dump` write.
 
 mod body;
+mod calls;
 mod chain;
 mod change;
 mod column;
@@ -32,6 +33,7 @@ use std::rc::Rc;
 use rowplay_model::SqlDialect;
 use sqlparser::{parser::Parser, tokenizer::Token};
 
+pub use calls::called_names;
 pub use definition::*;
 use dialect::{STATEMENT_STARTS, UnionDialect};
 pub use literal::literal;

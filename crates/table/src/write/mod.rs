@@ -26,8 +26,8 @@ pub use json::{json, json_lines, push_json};
 pub use open::{Kind, OpenWriter, open, open_plain, stem_and_ending};
 pub use size::estimate;
 pub use text::delimiter_named;
-pub use xlsx::xlsx;
 pub(crate) use xlsx::xlsx_of_cells;
+pub use xlsx::{xlsx, xlsx_of_tables};
 pub use zip::{zip, zip_folder};
 
 /// Writes the text out once there is enough of it, so that no file is held whole.

@@ -35,15 +35,24 @@ enum Style {
 /// Text stays text. So does what Excel would change: a number of more than 15 digits, a date
 /// before March 1900, a time finer than a millisecond.
 pub fn xlsx(table: &Table, sheet_name: &str) -> Result<Vec<u8>, String> {
-    if table.len() > MAX_ROWS {
-        let rows = names::count(table.len(), "row");
-        return Err(format!(
-            "{rows} are more than the 1,048,575 that Excel holds; use CSV"
-        ));
-    } else if estimate(table, CELL_MARKUP) > MAX_FILE_BYTES as u64 {
-        return Err(TOO_LARGE.into());
+    xlsx_of_tables(&[(sheet_name, table)])
+}
+
+/// The same with a sheet for each table, whose names must differ.
+pub fn xlsx_of_tables(tables: &[(&str, &Table)]) -> Result<Vec<u8>, String> {
+    let mut sheets = Vec::new();
+    for (name, table) in tables {
+        if table.len() > MAX_ROWS {
+            let rows = names::count(table.len(), "row");
+            return Err(format!(
+                "{rows} are more than the 1,048,575 that Excel holds; use CSV"
+            ));
+        } else if estimate(table, CELL_MARKUP) > MAX_FILE_BYTES as u64 {
+            return Err(TOO_LARGE.into());
+        }
+        sheets.push((allowed_name(name), sheet(table)?));
     }
-    package(vec![(allowed_name(sheet_name), sheet(table)?)], styles())
+    package(sheets, styles())
 }
 
 /// A cell's row and column, from 0, and its value.

@@ -7,7 +7,7 @@ use rowplay_model::{
 };
 
 use super::Result;
-use super::judge::judge;
+use super::{functions, judge::judge};
 use crate::{Attempt, DataSet, Exercise, ExerciseSet, Focus, Lesson, Stop, Try, Verdict};
 
 /// What holds, in words; or all that is wrong.
@@ -144,6 +144,7 @@ pub(super) async fn audit_exercise(
     }
     let mut faults = Vec::from_iter(weak_second_set(it));
     faults.extend(unknown_editable(it));
+    faults.extend(functions::unknown(it, playground.drivers.find_calls));
     if start.passed() {
         let error = Diagnostic::error("the given steps pass the checks already");
         faults.push(error.hint("give fewer steps, so that there is something to solve"));

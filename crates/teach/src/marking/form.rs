@@ -11,7 +11,8 @@ use rowplay_model::{
     names,
 };
 
-use crate::Level;
+use super::seal::without_seal;
+use crate::{Exercise, Level};
 
 pub const KEYS: [&str; 4] = ["lesson", "exercise", "attempt", "exercises"];
 
@@ -89,16 +90,24 @@ fn validate_changes(holder: &Options, errors: &mut Vec<Diagnostic>) {
 fn validate_exercise(top: &Options, exercise: &Options, errors: &mut Vec<Diagnostic>) {
     let mut fields = about();
     fields.push(text("id"));
-    let lists = ["editable", "forbid", "hints"];
+    fields.extend(["exam", "withheld"].map(|key| field(key, Control::Flag)));
+    let lists = ["editable", "forbid", "forbid_functions", "require", "hints"];
     fields.extend(lists.map(|key| field(key, Control::list(Control::Text))));
-    section(exercise, &fields, &["second", "solution"], errors);
-    let bans = exercise.get("forbid").items();
-    let unknown = bans.filter(|ban| {
-        kind_of_step(ban.text())
-            .or(kind_of_task(ban.text()))
+    section(exercise, &fields, &["points", "second", "solution"], errors);
+    let points = exercise.get("points");
+    if points.is_set() && Exercise::points_in(points.text()).is_none() {
+        errors.push(points.error("the points must be a number from 0 to 1,000"));
+    }
+    let kinds = exercise
+        .get("forbid")
+        .items()
+        .chain(exercise.get("require").items());
+    let unknown = kinds.filter(|it| {
+        kind_of_step(it.text())
+            .or(kind_of_task(it.text()))
             .is_none()
     });
-    errors.extend(unknown.map(|ban| ban.unknown("kind of step", kinds_of_step())));
+    errors.extend(unknown.map(|it| it.unknown("kind of step", kinds_of_step())));
 
     let second = exercise.get("second");
     let files = field(
@@ -106,7 +115,16 @@ fn validate_exercise(top: &Options, exercise: &Options, errors: &mut Vec<Diagnos
         Control::per_column(Columns::Offered, Control::Text),
     );
     section(&second, &[files], &["variables", "checks"], errors);
-    validate_checks(&second, errors);
+    for check in list(&second.get("checks"), errors) {
+        let open = check.setting.map(without_seal);
+        validate_check(
+            &Options {
+                setting: open.as_ref(),
+                ..check
+            },
+            errors,
+        );
+    }
     map(&second.get("variables"), errors);
     let declared: Vec<_> = top.get("variables").entries().map(|it| it.0).collect();
     for (name, value) in second.get("variables").entries() {

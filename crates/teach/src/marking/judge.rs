@@ -1,24 +1,13 @@
-//! Judging an attempt: the learner's steps, with everything else as the teacher set it.
+//! Judging an attempt, and what it earns.
 
-use std::rc::Rc;
+use rowplay_engine::{Playground, RunInputs, checks, options::Options};
+use rowplay_model::{Pipeline, checks::Expected};
 
-use rowplay_engine::{
-    Files, Playground, RunInputs, checks, kind_of_step, kind_of_task, options::Options,
+use super::{
+    Result, rules,
+    trial::{Examiner, Run, Subject},
 };
-use rowplay_model::{
-    FileEntry, Pipeline, Place, Setting, SqlDialect,
-    checks::{CheckFailure, Expected},
-    form::{Control, Field},
-    names,
-};
-
-use super::Result;
-use crate::{Breach, DataSet, Exercise, Rule, Trial, Verdict};
-
-/// The options of a given step or task that are the learner's to change.
-const FREE: [&str; 9] = [
-    "name", "from", "flow", "after", "needs", "inside", "at", "note", "dialect",
-];
+use crate::{DataSet, Exercise, Verdict};
 
 /// Of the request, only the clock counts, and those files that the exercise asks for.
 pub async fn judge(
@@ -27,22 +16,89 @@ pub async fn judge(
     attempt: &Pipeline,
     request: &RunInputs<'_>,
 ) -> Verdict {
-    let mut trials = Vec::new();
-    for data in exercise.data_sets() {
-        let findings = match on_data(exercise, attempt, data) {
-            Ok(pipeline) => {
-                let files = TeachersFiles::new(exercise, &pipeline, request);
-                let checks = Options::at(exercise.pipeline, Exercise::checks_place(data));
-                playground
-                    .hold_to(&checks, &pipeline, &files.request())
-                    .await
-            }
-            Err(error) => vec![CheckFailure::Failed(error)],
-        };
-        trials.push(Trial { data, findings });
+    let examiner = Examiner {
+        playground,
+        exercise,
+        request,
+    };
+    verdict(examiner, attempt, &examiner.run(attempt).await).await
+}
+
+/// As [`judge`], and with the points that the attempt earns.
+pub async fn grade(
+    playground: &Playground,
+    exercise: Exercise<'_>,
+    attempt: &Pipeline,
+    request: &RunInputs<'_>,
+) -> Verdict {
+    let examiner = Examiner {
+        playground,
+        exercise,
+        request,
+    };
+    let runs = examiner.run(attempt).await;
+    let verdict = verdict(examiner, attempt, &runs).await;
+    let share = if verdict.passed() {
+        1.0
+    } else if verdict.breaches.is_empty() {
+        partial_credit(examiner, attempt, runs).await
+    } else {
+        0.0
+    };
+    let points = Some(in_hundredths(share * worth(exercise)));
+    Verdict { points, ..verdict }
+}
+
+/// An exercise without points is worth one.
+pub(super) fn worth(exercise: Exercise) -> f64 {
+    exercise.points().unwrap_or(1.0)
+}
+
+pub(super) fn in_hundredths(points: f64) -> f64 {
+    (points * 100.0).round() / 100.0
+}
+
+async fn verdict(examiner: Examiner<'_>, attempt: &Pipeline, runs: &[Run]) -> Verdict {
+    Verdict {
+        breaches: rules::breaches(examiner, attempt, runs).await,
+        trials: runs.iter().map(|it| it.trial.clone()).collect(),
+        points: None,
     }
-    let breaches = breaches(exercise, attempt);
-    Verdict { breaches, trials }
+}
+
+/// The share of an attempt that does not pass. What the given steps get right is no part of it.
+async fn partial_credit(examiner: Examiner<'_>, attempt: &Pipeline, runs: Vec<Run>) -> f64 {
+    let own = right_subjects(&examiner.run_what_works(attempt, runs).await);
+    if !own.contains(&true) {
+        return 0.0;
+    }
+    let given = examiner.exercise.pipeline;
+    let start = examiner
+        .run_what_works(given, examiner.run(given).await)
+        .await;
+    let to_earn = own
+        .into_iter()
+        .zip(right_subjects(&start))
+        .filter(|(_, is_given)| !is_given);
+    let (all, earned) = (
+        to_earn.clone().count(),
+        to_earn.filter(|(is_right, _)| *is_right).count(),
+    );
+    // If all of them are right, something else is wrong, and that counts as one more.
+    earned as f64 / all.max(earned + 1) as f64
+}
+
+/// Whether each subject of the first data set is right on both. One that the second does not check
+/// could be typed in, and so needs all that the second does check.
+fn right_subjects(runs: &[Run]) -> Vec<bool> {
+    let (Some(first), Some(second)) = (runs.first(), runs.last()) else {
+        return Vec::new();
+    };
+    let is_all_right = second.holds.values().all(|it| *it);
+    let is_right = |(subject, holds): (&Subject, &bool)| {
+        *holds && second.holds.get(subject).copied().unwrap_or(is_all_right)
+    };
+    first.holds.iter().map(is_right).collect()
 }
 
 /// The rows that the exercise's checks expect of its first data set.
@@ -59,129 +115,4 @@ pub fn expected_rows(exercise: Exercise) -> Result<Vec<Expected>> {
     };
     let with_rows = checks.items().filter(|check| check.get("expect").is_set());
     with_rows.map(expected).collect()
-}
-
-/// The pipeline that is run for an answer on one data set.
-pub(super) fn on_data(exercise: Exercise, answer: &Pipeline, data: DataSet) -> Result<Pipeline> {
-    exercise.answered(answer)?.edited(exercise.data_edits(data))
-}
-
-/// The outside files that an exercise names and does not hold. An upload can thus neither stand
-/// in for a data set, nor bring in an answer.
-pub(super) struct TeachersFiles<'a> {
-    exercise: Exercise<'a>,
-    /// With the data set in place.
-    run: &'a Pipeline,
-    outside: &'a RunInputs<'a>,
-}
-
-impl<'a> TeachersFiles<'a> {
-    pub fn new(exercise: Exercise<'a>, run: &'a Pipeline, outside: &'a RunInputs<'a>) -> Self {
-        TeachersFiles {
-            exercise,
-            run,
-            outside,
-        }
-    }
-
-    pub fn request(&self) -> RunInputs<'_> {
-        RunInputs {
-            files: self,
-            clock: self.outside.clock.clone(),
-            run: None,
-            variables: &[],
-        }
-    }
-}
-
-impl Files for TeachersFiles<'_> {
-    fn get(&self, name: &str) -> Result<Option<Rc<Vec<u8>>>> {
-        let is_held = matches!(self.run.file(name), Some(Ok(FileEntry::Content(_))));
-        match !is_held && self.exercise.asks_for(name) {
-            true => self.outside.files.get(name),
-            false => Ok(None),
-        }
-    }
-
-    fn names(&self, pattern: &str) -> Result<Vec<String>> {
-        let mut names = self.outside.files.names(pattern)?;
-        names.retain(|name| self.exercise.asks_for(name));
-        Ok(names)
-    }
-}
-
-/// A step or a task.
-#[derive(Clone, Copy)]
-struct Part<'a> {
-    settings: &'a Setting,
-    is_task: bool,
-}
-
-impl<'a> Part<'a> {
-    fn all(pipeline: &'a Pipeline) -> impl Iterator<Item = Part<'a>> {
-        let steps = pipeline.steps().map(|it| (it.settings, false));
-        let tasks = pipeline.tasks().map(|it| (it.settings, true));
-        steps
-            .chain(tasks)
-            .map(|(settings, is_task)| Part { settings, is_task })
-    }
-
-    fn name(self) -> &'a str {
-        self.settings.text_of("name")
-    }
-
-    fn namesake(self, pipeline: &Pipeline) -> Option<Part<'_>> {
-        Part::all(pipeline)
-            .find(|it| it.is_task == self.is_task && names::same(it.name(), self.name()))
-    }
-
-    fn breach(self, rule: Rule) -> Breach {
-        Breach {
-            name: self.name().into(),
-            is_task: self.is_task,
-            rule,
-        }
-    }
-}
-
-fn breaches(exercise: Exercise, attempt: &Pipeline) -> Vec<Breach> {
-    let given = exercise.pipeline;
-    let is_fixed = |it: &Part| it.namesake(given).is_some() && !exercise.lets_edit(it.name());
-    let fixed = Part::all(given).filter(is_fixed);
-    let tampered = fixed.filter_map(|it| Some(it.breach(tampering(it, attempt)?)));
-    let own = Part::all(attempt).filter(|it| !is_fixed(it));
-    let banned = own.filter_map(|it| Some(it.breach(banned(exercise, it)?)));
-    tampered.chain(banned).collect()
-}
-
-/// A learner may set the options that a given step or task leaves open, and change none that it sets.
-fn tampering(given: Part, attempt: &Pipeline) -> Option<Rule> {
-    let Some(kept) = given.namesake(attempt) else {
-        return Some(Rule::Missing);
-    };
-    let options = Options::new(given.settings, Place::top());
-    // A SQL step's dialect is part of what its query means.
-    let has_sql_dialect = SqlDialect::set_in(given.settings).is_some();
-    let is_free = |key: &str| FREE.contains(&key) && !(key == "dialect" && has_sql_dialect);
-    let (key, _) = options.entries().find(|(key, option)| {
-        option.is_set() && !is_free(key) && kept.settings.get(key) != option.setting
-    })?;
-    Some(Rule::Changed(key.into()))
-}
-
-fn banned(exercise: Exercise, own: Part) -> Option<Rule> {
-    let declaration = if own.is_task {
-        kind_of_task
-    } else {
-        kind_of_step
-    };
-    // A kind that is not known fails the run.
-    let kind = declaration(own.settings.text_of("kind"))?;
-    let options = Options::new(own.settings, Place::top());
-    let has_sql = |field: &Field| field.control == Control::Sql && options.get(&field.key).is_set();
-    if exercise.bans().any(|ban| names::same(ban, &kind.kind)) {
-        Some(Rule::Forbidden(kind.title))
-    } else {
-        (exercise.forbids_sql() && kind.fields.iter().any(has_sql)).then_some(Rule::Sql)
-    }
 }

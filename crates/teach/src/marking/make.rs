@@ -16,7 +16,7 @@ use rowplay_model::{
 
 use super::{
     Result,
-    judge::{TeachersFiles, on_data},
+    trial::{TeachersFiles, on_data},
 };
 use super::{audit::audit_exercise, judge::judge};
 use crate::{DataSet, Exercise, ExerciseChoices, Solution, sparse};

@@ -1,17 +1,27 @@
-//! What takes the engine: the form of lessons and exercises, judging an attempt, making an exercise,
-//! and auditing both.
+//! What takes the engine: the form of lessons and exercises, making and auditing them, a learner's
+//! copy, judging an attempt, and marking a class.
 
 mod audit;
+mod class;
 mod form;
+mod functions;
+mod gradebook;
 mod judge;
 mod make;
+mod mistakes;
 mod refresh;
+mod rules;
+mod seal;
+mod trial;
 
 pub use audit::audit;
-pub use judge::{expected_rows, judge};
+pub use class::{check_fit_to_mark, mark, unmarked};
+pub use gradebook::Gradebook;
+pub use judge::{expected_rows, grade, judge};
 pub use make::make_exercise;
 pub use refresh::refresh_checks;
 use rowplay_engine::FormatExtension;
+pub use seal::learners_copy;
 
 /// Lets a playground take files that have a lesson or an exercise.
 pub const EXTENSION: FormatExtension = FormatExtension {

@@ -11,7 +11,7 @@ use rowplay_model::{Edit, Setting};
 use super::make::run_to_the_end;
 use super::{
     Result,
-    judge::{TeachersFiles, on_data},
+    trial::{TeachersFiles, on_data},
 };
 use crate::Exercise;
 

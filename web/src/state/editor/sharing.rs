@@ -1,7 +1,7 @@
 //! What a link holds.
 
 use rowplay_model::{Diagnostic, FileEntry, Pipeline, names};
-use rowplay_teach::{self as teach, Attempt, Exercise, ExerciseSet, Lesson};
+use rowplay_teach::{self as teach, Attempt, Exercise, Lesson};
 
 use super::Editor;
 use crate::state::results::Status;
@@ -143,18 +143,36 @@ impl Editor {
 
 /// What a link holds of a tour, an exercise or a set.
 fn describe_teaching(shared: &Pipeline) -> Vec<String> {
-    let solution = if teach::has_solutions(shared) {
-        "with"
-    } else {
-        "without"
+    let exercises = Vec::from_iter(teach::exercises_of(shared).flatten());
+    let has = |is_exam| {
+        exercises
+            .iter()
+            .filter_map(Exercise::of)
+            .any(|it| it.is_exam() == is_exam)
     };
-    let exercise = format!("the exercise, with its hints and data sets, {solution} the solution");
+    let is_whole = teach::has_secrets(shared);
     let lines = [
-        Lesson::of(shared).map(|_| "the guided tour".into()),
-        ExerciseSet::of(shared)
-            .map(|_| format!("each exercise with its data, {solution} the solutions")),
-        Attempt::of(shared).map(|_| "your answer: every step that is on the canvas".into()),
-        teach::exercise_of(shared).map(|_| exercise),
+        (Lesson::of(shared).is_some(), "the guided tour"),
+        (
+            Attempt::of(shared).is_some(),
+            "your answer: every step that is on the canvas",
+        ),
+        (
+            is_whole,
+            "all of each exercise: its hints, data sets and answers, and any solution",
+        ),
+        (
+            !is_whole && has(false),
+            "each exercise with its hints and data sets, without the solution or the second data set's answers",
+        ),
+        (
+            !is_whole && has(true),
+            "each exam with its starting data, without the solution, the hints or the second data set",
+        ),
     ];
-    lines.into_iter().flatten().collect()
+    lines
+        .into_iter()
+        .filter(|(is_so, _)| *is_so)
+        .map(|(_, line)| line.into())
+        .collect()
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rowplay_model::{Diagnostic, Edit, Following, Pipeline};
 use rowplay_teach::{Attempt, Exercise, ExerciseChoices, Focus, Lesson, Stop, Try, Verdict};
 
-use super::{Teaching, focus_on};
+use super::{ClassMarks, Teaching, focus_on};
 use crate::state::view::ViewHandler;
 
 #[derive(Clone, Debug)]
@@ -33,6 +33,7 @@ pub enum TeachAction {
     Revise(Pipeline),
     /// Takes the text with a class's links.
     Paste(Rc<str>),
+    Marked(Rc<ClassMarks>),
 }
 
 /// A pipeline's teaching, with the view and the document that its actions work on.
@@ -131,6 +132,7 @@ impl TeachHandler<'_> {
                 self.page.document.commit(pipeline, Following::Leave)?;
                 (self.teaching.draft, self.page.view.dialog) = (None, None);
             }
+            TeachAction::Marked(marked) => self.teaching.marked = Some(marked),
             TeachAction::Paste(text) => {
                 self.teaching.pasted = text;
                 self.page.document.changes += 1;

@@ -6,8 +6,9 @@ mod focus;
 use std::rc::Rc;
 
 use rowplay_model::Pipeline;
+use rowplay_protocol::Upload;
 use rowplay_teach::{
-    Attempt, Exercise, ExerciseChoices, ExerciseSet, Focus, Lesson, Stop, Verdict,
+    Attempt, Exercise, ExerciseChoices, ExerciseSet, Focus, Lesson, Mark, Stop, Verdict,
 };
 
 pub use action::{TeachAction, TeachHandler};
@@ -29,6 +30,16 @@ pub struct Teaching {
     pub draft: Option<Rc<ExerciseChoices>>,
     /// The text with the class's links.
     pub pasted: Rc<str>,
+    /// Kept so that a look at one attempt does not have them all marked again.
+    pub marked: Option<Rc<ClassMarks>>,
+}
+
+/// A class's marks, and what they were given by.
+#[derive(Debug)]
+pub struct ClassMarks {
+    pub pipeline: Pipeline,
+    pub uploads: Vec<Upload>,
+    pub marks: Vec<Mark>,
 }
 
 /// What the guide beside the canvas shows.

@@ -14,7 +14,7 @@ use crate::{
     state::{Guide, ViewAction},
     ui::{
         common::{problem::problem, sentence},
-        teach::ShareOptions,
+        teach::{ShareOptions, learners_copy},
         widgets::{Modal, icon},
     },
 };
@@ -216,7 +216,7 @@ async fn make_link(
     }
     let mut shared = editor.to_share(given, &contents)?;
     if !with_solutions {
-        shared = teach::without_solutions(&shared)?;
+        shared = learners_copy(session, shared).await?;
     }
     // An exercise opens on its first step, and the selected one may be part of an answer.
     let spot = teach::Exercise::of(given)

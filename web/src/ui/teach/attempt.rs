@@ -8,7 +8,7 @@ use web_sys::Element;
 use yew::{platform::spawn_local, prelude::*};
 
 use super::{
-    earlier::Earlier, guide::Pane, remark, shows, tables::ExpectedRows, use_exercise,
+    earlier::Earlier, guide::Pane, points, remark, shows, tables::ExpectedRows, use_exercise,
     use_teach_worker, verdict,
 };
 use crate::{
@@ -122,6 +122,7 @@ fn AttemptPane(props: &Props) -> Html {
     let tools = icon_button("rotate-ccw", "Start over", Some(restart));
     let name = Attempt::of(session.pipeline()).map_or("", Attempt::name);
     let caption = match name {
+        "" if exercise.is_exam() => "Exam".into(),
         "" => format!("Exercise · {}", exercise.about().level.title()),
         name => format!("Attempt by {name}"),
     };
@@ -135,7 +136,7 @@ fn AttemptPane(props: &Props) -> Html {
             { task(&session, exercise) }
             <div role="status" aria-label="Verdict" ref={verdict_node}>
                 if let Some((attempt, verdict)) = judged {
-                    { verdict::view(&session, verdict, !Attempt::same_steps(attempt, session.pipeline())) }
+                    { verdict::view(&session, exercise, verdict, !Attempt::same_steps(attempt, session.pipeline())) }
                 }
             </div>
             if way_back.is_none() && judged.is_some_and(|(_, verdict)| verdict.passed()) {
@@ -163,7 +164,7 @@ fn AttemptPane(props: &Props) -> Html {
     }
 }
 
-/// The title, the task and the bans.
+/// The title, the task, the rules and the points.
 pub fn task(session: &Session, exercise: Exercise) -> Html {
     let is_listed =
         |kind: &str| kind != Exercise::SQL && exercise.bans().any(|it| names::same(it, kind));
@@ -175,12 +176,31 @@ pub fn task(session: &Session, exercise: Exercise) -> Html {
     let sql = exercise.forbids_sql().then_some("SQL");
     let has = |key| exercise.pipeline.settings().get(key).is_some();
     let bans: Vec<_> = kinds.map(|kind| &*kind.title).chain(sql).collect();
+    let title = |kind: &str| {
+        let mut catalog = session.document().catalog.iter();
+        catalog
+            .find(|it| names::same(&it.kind, kind))
+            .map(|it| &*it.title)
+    };
+    let required = names::list(exercise.required().filter_map(title), "and");
+    let functions = names::list(exercise.banned_functions(), "or");
+    let rules = [
+        ("list-checks", "Must use ", required, ""),
+        ("ban", "No ", names::list(bans, "or"), ""),
+        ("ban", "No function ", functions, ", by any name"),
+        (
+            "trophy",
+            "",
+            exercise.points().map_or(String::new(), points),
+            "",
+        ),
+    ];
     html! {
         <>
             <h2>{ exercise.title() }</h2>
             <Markdown text={exercise.task().to_owned()} />
-            if !bans.is_empty() {
-                <p class="bans">{ icon("ban") }{ format!("No {}", names::list(bans, "or")) }</p>
+            for (symbol, before, what, after) in rules.into_iter().filter(|it| !it.2.is_empty()) {
+                <p class={classes!("bans", (symbol != "ban").then_some("calm"))}>{ icon(symbol) }{ format!("{before}{what}{after}") }</p>
             }
             if has("databases") { <p class="help">{ "The Database tab shows its tables." }</p> }
             if has("runs") { <p class="help">{ "The list in the top bar shows each of its runs." }</p> }

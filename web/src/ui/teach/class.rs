@@ -1,19 +1,21 @@
-//! The class table: every pasted link, judged by the teacher's own copy of its exercise.
+//! The class table: every pasted link, marked by the teacher's own copy of its exercise.
 
 use std::rc::Rc;
 
-use rowplay_model::{Diagnostic, Edit, Pipeline, names};
-use rowplay_protocol::Upload;
-use rowplay_teach::{Attempt, Exercise, ExerciseSet, HandIn, Verdict};
+use rowplay_model::{Diagnostic, Edit, Pipeline};
+use rowplay_teach::{Attempt, ClassTable, Done, Exercise, Mark, Task, exercises_of};
 use web_sys::HtmlTextAreaElement;
 use yew::{platform::spawn_local, prelude::*};
 
-use super::{use_teach_worker, verdict::mark};
+use super::{remark, use_teach_worker, verdict};
 use crate::{
-    browser::teach_worker::TeachWorker,
+    browser::{files, teach_worker::TeachWorker},
     session::{Session, use_session},
-    state::{Editor, Guide, StorageAction, TeachAction, ViewAction, WayBack},
-    ui::{common::sentence, widgets::Modal},
+    state::{ClassMarks, Editor, Guide, StorageAction, TeachAction, ViewAction, WayBack},
+    ui::{
+        common::sentence,
+        widgets::{Modal, icon},
+    },
 };
 
 /// An attempt that has been handed in holds the learner's copy of the exercise, which is not one
@@ -28,43 +30,30 @@ pub fn can_be_marked(editor: &Editor) -> bool {
     }
 }
 
-struct JudgedAttempt {
-    hand_in: HandIn,
-    exercise: Option<Pipeline>,
-    verdict: Result<Rc<Verdict>, Diagnostic>,
+enum Stage {
+    /// With what to say meanwhile.
+    Marking(String),
+    Marked(Rc<ClassMarks>, ClassTable),
+    Failed(Diagnostic),
 }
 
 #[component]
 pub fn Class() -> Html {
     let session = use_session();
-    let teach_worker = use_teach_worker();
-    let exercises = use_memo((), |()| {
-        let set = ExerciseSet::of(session.pipeline()).into_iter();
-        let all = set
-            .flat_map(ExerciseSet::exercises)
-            .chain(session.exercise());
-        Vec::from_iter(all.flatten())
-    });
+    let worker = use_teach_worker();
     let pasted = session.teaching().pasted.clone();
-    let hand_ins = use_memo(pasted.clone(), |text| HandIn::find_all(text));
-    let marked = use_state(Vec::<Rc<JudgedAttempt>>::new);
-    use_effect_with(hand_ins.clone(), {
-        let (exercises, show) = (exercises.clone(), marked.setter());
-        let uploads = session.document().now.uploads.clone();
-        move |hand_ins| {
-            let (hand_ins, working) = (hand_ins.clone(), teach_worker.clone());
-            show.set(Vec::new());
+    let stage = use_state(|| None);
+    use_effect_with(pasted.clone(), {
+        let (session, worker, show) = (session.clone(), worker.clone(), stage.setter());
+        move |pasted| {
+            let (working, has_text) = (worker.clone(), !pasted.trim().is_empty());
+            show.set(has_text.then(|| Stage::Marking("Marking…".into())));
             spawn_local(async move {
-                let mut all = Vec::new();
-                for hand_in in hand_ins.iter() {
-                    let Some(one) = judge(&working, hand_in, &exercises, &uploads).await else {
-                        return;
-                    };
-                    all.push(Rc::new(one));
-                    show.set(all.clone());
+                if has_text && let Some(end) = mark_all(&session, &working, &show).await {
+                    show.set(Some(end));
                 }
             });
-            move || teach_worker.close()
+            move || worker.close()
         }
     });
 
@@ -72,137 +61,217 @@ pub fn Class() -> Html {
         let text = event.target_unchecked_into::<HtmlTextAreaElement>().value();
         TeachAction::Paste(text.into()).into()
     });
-    let mut rows: Vec<_> = marked.iter().collect();
-    rows.sort_by_cached_key(|it| {
-        (
-            it.hand_in.name().is_none(),
-            it.hand_in.name().map(str::to_lowercase),
-        )
-    });
-    let (is_set, is_busy) = (exercises.len() > 1, marked.len() < hand_ins.len());
-    let passed = marked
-        .iter()
-        .filter(|it| it.verdict.as_ref().is_ok_and(|it| it.passed()));
-    let summary = match hand_ins.len() {
-        0 if pasted.trim().is_empty() => String::new(),
-        0 => "There is no link in this text.".into(),
-        all if is_busy => format!("Marked {} of {all}…", marked.len()),
-        all => format!("{} of {} passed", passed.count(), names::count(all, "link")),
+    let (summary, below) = match &*stage {
+        None => ("", html!()),
+        Some(Stage::Marking(progress)) => (&**progress, html!()),
+        Some(Stage::Failed(error)) => ("", remark(&session, error)),
+        Some(Stage::Marked(_, table)) if table.rows.is_empty() => {
+            ("There is no link in this text.", html!())
+        }
+        Some(Stage::Marked(marked, table)) => {
+            (&*table.summary, results(&session, &worker, marked, table))
+        }
     };
+    let is_busy = matches!(*stage, Some(Stage::Marking(_)));
     html! {
         <Modal title="Mark a class" on_close={session.does(ViewAction::ShowDialog(None))}>
             <p class="soft">
                 { "Paste your learners' links, with any text around them. Only their steps are used: \
-                   the data, the checks and the bans are those of " }<b>{ session.document().title() }</b>{ "." }
+                   the data, the checks and the rules are those of " }<b>{ session.document().title() }</b>{ "." }
             </p>
-            <textarea class="links" aria-label="The class's links" data-autofocus="" rows="4"
+            <textarea class="links" aria-label="The class's links" data-autofocus="" rows="3"
                 spellcheck="false" value={pasted} {oninput} />
             <p role="status" aria-label="Marks" aria-busy={is_busy.to_string()}><b>{ summary }</b></p>
-            if !rows.is_empty() {
-                <div class="class-table" tabindex="0" role="group" aria-label="Results">
-                    <table>
-                        <thead><tr>
-                            <th scope="col">{ "Name" }</th>
-                            if is_set { <th scope="col">{ "Exercise" }</th> }
-                            <th scope="col">{ "Result" }</th>
-                            <th scope="col">{ "Why" }</th>
-                            <th scope="col">{ "Attempt" }</th>
-                        </tr></thead>
-                        <tbody>{ for rows.into_iter().map(|it| row(&session, it, is_set)) }</tbody>
-                    </table>
-                </div>
-            }
+            { below }
         </Modal>
     }
 }
 
 /// `None` if the marking was cut short.
-async fn judge(
-    teach_worker: &TeachWorker,
-    hand_in: &HandIn,
-    exercises: &[Pipeline],
-    uploads: &[Upload],
-) -> Option<JudgedAttempt> {
-    let title = hand_in.answers().unwrap_or_default();
-    let meant = hand_in.find_exercise(exercises);
-    // The only exercise may have been made anew since it was given out.
-    let exercise = meant.or(exercises.first().filter(|_| exercises.len() == 1));
-    let stray = || Diagnostic::error(format!("this answers another exercise, \"{title}\""));
-    let verdict = match (&hand_in.attempt, exercise) {
-        (Err(damage), _) => Err(damage.clone()),
-        (_, None) => Err(stray()),
-        (Ok(attempt), Some(exercise)) => {
-            match teach_worker.judge(exercise, attempt, uploads).await? {
-                Ok(verdict) if meant.is_none() && !verdict.passed() => Err(stray()),
-                verdict => verdict.map(Rc::new),
-            }
-        }
+async fn mark_all(
+    session: &Session,
+    worker: &TeachWorker,
+    show: &UseStateSetter<Option<Stage>>,
+) -> Option<Stage> {
+    let (pipeline, uploads) = (
+        session.pipeline().clone(),
+        session.document().now.uploads.clone(),
+    );
+    let collect = Task::Collect(pipeline.to_string(), session.teaching().pasted.to_string());
+    let mut marks = match worker.ask(collect, &uploads).await? {
+        Ok(Done::Marks(marks)) => marks,
+        other => return other.err().map(Stage::Failed),
     };
-    Some(JudgedAttempt {
-        hand_in: hand_in.clone(),
-        exercise: exercise.cloned().filter(|_| hand_in.attempt.is_ok()),
-        verdict,
-    })
-}
-
-fn row(session: &Session, marked: &Rc<JudgedAttempt>, is_set: bool) -> Html {
-    let hand_in = &marked.hand_in;
-    let (result, why) = match &marked.verdict {
-        Ok(verdict) => match verdict.reason() {
-            None => (html! { <>{ mark(true) }{ "Pass" }</> }, String::new()),
-            Some(reason) => (html! { <>{ mark(false) }{ "Fail" }</> }, reason),
-        },
-        Err(error) => (html! { { "Not marked" } }, error.message.clone()),
-    };
-    let whose = hand_in
-        .name()
-        .map_or(format!("the attempt on line {}", hand_in.line), |it| {
-            format!("{it}'s attempt")
-        });
-    let opened = marked.clone();
-    let open = session.handler(move |session, _| {
-        if let Err(error) = open(session, &opened) {
-            session.notify(error);
+    let earlier = session.teaching().marked.as_ref();
+    let earlier = earlier.filter(|it| it.pipeline == pipeline && it.uploads == uploads);
+    let (exercises, count) = (
+        Vec::from_iter(exercises_of(&pipeline).flatten()),
+        marks.len(),
+    );
+    for (index, mark) in marks.iter_mut().enumerate() {
+        let Some(exercise) = mark.exercise.and_then(|it| exercises.get(it)) else {
+            continue;
+        };
+        let known = earlier.and_then(|it| it.marks.get(index));
+        if let Some(known) =
+            known.filter(|it| it.attempt == mark.attempt && it.source == mark.source)
+        {
+            mark.clone_from(known);
+            continue;
         }
+        show.set(Some(Stage::Marking(format!("Marked {index} of {count}…"))));
+        match worker
+            .ask(Task::Mark(exercise.to_string(), mark.clone()), &uploads)
+            .await?
+        {
+            Ok(Done::Marks(mut one)) => *mark = one.pop()?,
+            other => mark.reason.clone_from(&other.err()?.message),
+        }
+    }
+    let gradebook = Task::Gradebook(pipeline.to_string(), marks.clone(), None);
+    let marked = Rc::new(ClassMarks {
+        pipeline,
+        uploads,
+        marks,
     });
-    html! {
-        <tr>
-            <th scope="row">
-                if let Some(name) = hand_in.name() { { name } } else {
-                    <span class="soft">
-                        { format!("Line {}", hand_in.line) }
-                        if !hand_in.lead.is_empty() { { format!(", after “{}”", hand_in.lead) } }
-                    </span>
-                }
-            </th>
-            if is_set { <td>{ marked.exercise.as_ref().and_then(Exercise::of).map(Exercise::title) }</td> }
-            <td><span class="grade">{ result }</span></td>
-            <td><span class="why">{ sentence(&why) }</span></td>
-            <td>
-                if marked.exercise.is_some() {
-                    <button class="small" aria-label={format!("Open {whose}")} onclick={open}>{ "Open" }</button>
-                }
-            </td>
-        </tr>
+    session.apply(TeachAction::Marked(marked.clone()));
+    match worker.ask(gradebook, &[]).await? {
+        Ok(Done::Table(table)) => Some(Stage::Marked(marked, table)),
+        other => other.err().map(Stage::Failed),
     }
 }
 
+/// What a button does with the marks.
+#[derive(Clone, Copy)]
+enum Errand {
+    /// The attempt with this index.
+    Open(usize),
+    /// A file with this ending.
+    Download(&'static str),
+}
+
+fn results(
+    session: &Session,
+    worker: &TeachWorker,
+    marked: &Rc<ClassMarks>,
+    table: &ClassTable,
+) -> Html {
+    let does = |errand| {
+        let (worker, marked) = (worker.clone(), marked.clone());
+        session.handler(move |session, _| {
+            let (session, worker, marked) = (session.clone(), worker.clone(), marked.clone());
+            spawn_local(async move {
+                let done = match errand {
+                    Errand::Open(index) => {
+                        open(&session, &worker, &marked, &marked.marks[index]).await
+                    }
+                    Errand::Download(ending) => download(&session, &worker, &marked, ending).await,
+                };
+                if let Err(error) = done {
+                    session.notify(error);
+                }
+            });
+        })
+    };
+    let cell = |(at, (text, counted)): (usize, &(String, Option<usize>))| match *counted {
+        _ if at == 0 => html! { <th scope="row">{ text }</th> },
+        None => html! { <td><span class="why">{ sentence(text) }</span></td> },
+        Some(index) => {
+            let mark = &marked.marks[index];
+            html! {
+                <td>
+                    <button class="small grade" title={format!("Open {}'s attempt. {}", mark.whose(), sentence(&mark.reason))}
+                        onclick={does(Errand::Open(index))}>
+                        if mark.points.is_some() { { verdict::mark(mark.has_passed()) }{ text } } else { { "Open" } }
+                    </button>
+                </td>
+            }
+        }
+    };
+    html! {
+        <>
+            if !table.mistakes.is_empty() {
+                <div class="mistakes" role="group" aria-label="Commonest mistakes" tabindex="0">
+                    <h3 class="label">{ "Commonest mistakes" }</h3>
+                    for line in &table.mistakes { <p>{ line }</p> }
+                </div>
+            }
+            <div class="class-table" tabindex="0" role="group" aria-label="Results">
+                <table>
+                    <thead><tr>for heading in &table.headings { <th scope="col">{ heading }</th> }</tr></thead>
+                    <tbody>for row in &table.rows { <tr>{ for row.iter().enumerate().map(cell) }</tr> }</tbody>
+                </table>
+            </div>
+            <div class="dialog-end">
+                <div class="help">{ "Press a mark to open the attempt." }</div>
+                for (label, ending) in [("Download CSV", "csv"), ("Download Excel", "xlsx")] {
+                    <button onclick={does(Errand::Download(ending))}>{ icon("download") }{ label }</button>
+                }
+            </div>
+        </>
+    }
+}
+
+async fn download(
+    session: &Session,
+    worker: &TeachWorker,
+    marked: &ClassMarks,
+    ending: &str,
+) -> Result<(), Diagnostic> {
+    let task = Task::Gradebook(
+        marked.pipeline.to_string(),
+        marked.marks.clone(),
+        Some(ending.into()),
+    );
+    if let Some(Done::File(bytes)) = worker.ask(task, &[]).await.transpose()? {
+        let name = format!("{} marks.{ending}", session.document().title());
+        files::download(&name, &files::from_bytes(&name, &bytes)?.into())?;
+    }
+    Ok(())
+}
+
 /// Opens the learner's steps on the teacher's data, with the verdict in view.
-fn open(session: &Session, marked: &JudgedAttempt) -> Result<(), Diagnostic> {
-    let exercise = marked.exercise.as_ref().and_then(Exercise::of);
-    let exercise = exercise.ok_or("this answers none of these exercises")?;
-    let name = marked
-        .hand_in
-        .name()
-        .map_or(format!("line {}", marked.hand_in.line), String::from);
-    let attempt = Attempt::with_steps(exercise, &marked.hand_in.attempt.clone()?)?;
-    let attempt = attempt.edited([Edit::Set(Attempt::place().join("name"), name.into())])?;
+async fn open(
+    session: &Session,
+    worker: &TeachWorker,
+    marked: &ClassMarks,
+    mark: &Mark,
+) -> Result<(), Diagnostic> {
+    let set = mark
+        .exercise
+        .and_then(|it| exercises_of(&marked.pipeline).nth(it))
+        .transpose()?;
+    let exercise = set
+        .as_ref()
+        .and_then(Exercise::of)
+        .ok_or("this answers none of these exercises")?;
+    let attempt = Attempt::with_steps(exercise, &Pipeline::parse(&mark.attempt)?)?;
+    let attempt = attempt.edited([Edit::Set(
+        Attempt::place().join("name"),
+        mark.whose().into(),
+    )])?;
+    // One that is not marked may never end.
+    let mut verdict = None;
+    if mark.points.is_some() {
+        let Some(judged) = worker
+            .judge(exercise.pipeline, &attempt, &marked.uploads)
+            .await
+        else {
+            return Ok(());
+        };
+        verdict = Some(judged?);
+    }
     let (id, to_class) = (session.document().id, true);
-    let way_back = Some(WayBack { id, to_class });
-    session.apply(StorageAction::OpenBeside(attempt.clone(), way_back));
-    if let Ok(verdict) = &marked.verdict {
-        let judged = TeachAction::Judged(session.current().document().id, attempt, verdict.clone());
-        session.apply(judged);
+    session.apply(StorageAction::OpenBeside(
+        attempt.clone(),
+        Some(WayBack { id, to_class }),
+    ));
+    if let Some(verdict) = verdict {
+        session.apply(TeachAction::Judged(
+            session.current().document().id,
+            attempt,
+            verdict.into(),
+        ));
     }
     Ok(())
 }

@@ -15,11 +15,29 @@ pub fn field(label: &str, help: &str, control: Html) -> Html {
 }
 
 pub fn line(label: &'static str, value: &str, on_input: Callback<String>) -> Html {
+    helped_line(label, "", value, on_input)
+}
+
+pub fn helped_line(
+    label: &'static str,
+    help: &str,
+    value: &str,
+    on_input: Callback<String>,
+) -> Html {
     field(
         label,
-        "",
+        help,
         html! { <TextBox {label} value={value.to_owned()} {on_input} /> },
     )
+}
+
+pub fn exam(is_exam: bool, on_change: Callback<bool>) -> Html {
+    html! {
+        <div class="field">
+            { tick("It is an exam", is_exam, Some(on_change)) }
+            <p class="help">{ "Learners then get no hints and no second data set." }</p>
+        </div>
+    }
 }
 
 pub fn prose(label: &'static str, help: &str, value: &str, on_input: Callback<String>) -> Html {

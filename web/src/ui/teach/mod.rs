@@ -21,7 +21,7 @@ use std::rc::Rc;
 pub use guide::GuidePane;
 use rowplay_model::{Diagnostic, Pipeline, Setting, names};
 use rowplay_teach::{Attempt, Exercise};
-pub use sharing::ShareOptions;
+pub use sharing::{ShareOptions, learners_copy};
 use yew::prelude::*;
 
 use super::{common::problem::problem, widgets::menu_item};
@@ -129,6 +129,11 @@ fn use_teach_worker() -> TeachWorker {
     let ending = teach_worker.clone();
     use_effect_with((), move |()| move || ending.close());
     teach_worker
+}
+
+/// `1 point`, or `2.5 points`.
+fn points(number: f64) -> String {
+    format!("{number} point{}", if number == 1.0 { "" } else { "s" })
 }
 
 fn shows<E: 'static>(session: &Session, dialog: Dialog) -> Callback<E> {

@@ -9,7 +9,7 @@ use crate::{
     browser::gallery,
     session::use_session,
     state::{Opened, StorageAction, StoredPipeline, ViewAction},
-    ui::widgets::Modal,
+    ui::widgets::{Modal, TextBox},
 };
 
 #[derive(Clone, PartialEq)]
@@ -18,12 +18,23 @@ enum Pick {
     Listed(GalleryEntry),
 }
 
+impl Pick {
+    fn title(&self) -> &str {
+        match self {
+            Pick::Own(record) => &record.title,
+            Pick::Listed(listing) => &listing.title,
+        }
+    }
+}
+
 #[component]
 pub fn SetEditor() -> Html {
     let session = use_session();
     let (listings, own) = (use_gallery(), use_state(Vec::new));
     let title = use_state(|| String::from("Exercises"));
-    let picks = use_state(Vec::<Pick>::new);
+    // Each with the points that were typed for it.
+    let picks = use_state(Vec::<(Pick, String)>::new);
+    let is_exam = use_state(|| false);
     let failure = use_state(|| None);
     // An exercise that was made a moment ago may still be on its way into storage.
     let (found, saved) = (own.setter(), session.storage.current.saved.changes);
@@ -32,14 +43,15 @@ pub fn SetEditor() -> Html {
     });
 
     let tick = |pick: Pick| {
-        let title = match &pick {
-            Pick::Own(record) => record.title.clone(),
-            Pick::Listed(listing) => listing.title.clone(),
-        };
-        let (is_picked, picks) = (picks.contains(&pick), picks.clone());
+        let title = pick.title().to_owned();
+        let (is_picked, picks) = (picks.iter().any(|it| it.0 == pick), picks.clone());
         let toggle = Callback::from(move |on: bool| {
-            let others = picks.iter().filter(|other| **other != pick).cloned();
-            picks.set(others.chain(on.then(|| pick.clone())).collect());
+            let others = picks.iter().filter(|other| other.0 != pick).cloned();
+            picks.set(
+                others
+                    .chain(on.then(|| (pick.clone(), String::new())))
+                    .collect(),
+            );
         });
         fields::tick(&title, is_picked, Some(toggle))
     };
@@ -53,7 +65,22 @@ pub fn SetEditor() -> Html {
         let exercises = unit.entries.iter().filter(|it| it.is_exercise());
         group(&unit.title, exercises.cloned().map(Pick::Listed).collect())
     };
+    let points = |(index, (pick, points)): (usize, &(Pick, String))| {
+        let picks = picks.clone();
+        let on_input = move |typed| {
+            let mut all = Vec::clone(&picks);
+            all[index].1 = typed;
+            picks.set(all);
+        };
+        html! {
+            <div class="stake">
+                <TextBox label={format!("Points for {}", pick.title())} placeholder="Points" value={points.clone()} {on_input} />
+                { pick.title() }
+            </div>
+        }
+    };
     let make = {
+        let is_exam = *is_exam;
         let (session, title, picks, failure) = (
             session.clone(),
             title.clone(),
@@ -68,7 +95,7 @@ pub fn SetEditor() -> Html {
                 failure.clone(),
             );
             spawn_local(async move {
-                match make(&title, &picks).await {
+                match make(&title, &picks, is_exam).await {
                     Ok(opened) => session.apply(StorageAction::OpenOwn(opened.into())),
                     Err(error) => failure.set(Some(error)),
                 }
@@ -83,9 +110,11 @@ pub fn SetEditor() -> Html {
             <p class="soft">{ "One link then carries them all, in the order in which you tick them." }</p>
             <div class="set-maker">
                 { fields::line("Title of the set", &title, title.setter().to_callback()) }
+                { fields::exam(*is_exam, is_exam.setter().to_callback()) }
                 { group("Your exercises", own.iter().cloned().map(Box::new).map(Pick::Own).collect()) }
                 { for tracks.flat_map(|it| &it.units).map(unit) }
             </div>
+            if !picks.is_empty() { <div class="stakes">{ for picks.iter().enumerate().map(points) }</div> }
             <div class="dialog-end">
                 <div role="alert">if let Some(error) = error { { remark(&session, error) } }</div>
                 <button class="primary" disabled={picks.is_empty()} onclick={make}>
@@ -96,9 +125,9 @@ pub fn SetEditor() -> Html {
     }
 }
 
-async fn make(title: &str, picks: &[Pick]) -> Result<Opened, Diagnostic> {
+async fn make(title: &str, picks: &[(Pick, String)], is_exam: bool) -> Result<Opened, Diagnostic> {
     let (mut exercises, mut uploads) = (Vec::<Pipeline>::new(), Vec::new());
-    for pick in picks {
+    for (pick, points) in picks {
         let pipeline = match pick {
             Pick::Listed(listing) => gallery::pipeline(listing).await?,
             Pick::Own(record) => {
@@ -112,7 +141,14 @@ async fn make(title: &str, picks: &[Pick]) -> Result<Opened, Diagnostic> {
             let error = format!("two of these are versions of \"{}\"", twin.title());
             return Err(Diagnostic::error(error).hint("tick only one of them"));
         }
-        exercises.push(pipeline);
+        if !points.trim().is_empty() && Exercise::points_in(points.trim()).is_none() {
+            return Err(format!(
+                "the points for \"{}\" must be a number from 0 to 1,000",
+                pick.title()
+            )
+            .into());
+        }
+        exercises.push(pipeline.edited(Exercise::set_stakes(points, is_exam))?);
     }
     Ok(Opened::fresh(
         ExerciseSet::make(title, &exercises)?,

@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use rowplay_model::{Diagnostic, Edit, Place};
 use rowplay_teach::{Attempt, DataSet, Exercise, ExerciseChoices};
-use yew::prelude::*;
+use yew::{platform::spawn_local, prelude::*};
 
-use super::{attempt::task, guide::Pane, shows, tables::ExpectedRows};
+use super::{attempt::task, guide::Pane, learners_copy, shows, tables::ExpectedRows};
 use crate::{
     session::{Session, use_session},
     state::{Dialog, StorageAction, TeachAction, WayBack},
@@ -19,16 +19,24 @@ pub fn TeachersCopy() -> Html {
     let Some(exercise) = Exercise::of(session.pipeline()) else {
         return html!();
     };
-    let does = |act: fn(&Session, Exercise) -> Result<(), Diagnostic>| {
-        session.handler(move |session, _| {
-            if let Some(Err(error)) = Exercise::of(session.pipeline()).map(|it| act(session, it)) {
+    let start = session.handler(|session, _| {
+        let session = session.clone();
+        spawn_local(async move {
+            if let Err(error) = start(&session).await {
                 session.notify(error);
             }
-        })
-    };
+        });
+    });
+    let open_solution = session.handler(|session, _| {
+        if let Some(Err(error)) =
+            Exercise::of(session.pipeline()).map(|it| open_solution(session, it))
+        {
+            session.notify(error);
+        }
+    });
     let buttons = html! {
         <>
-            <button onclick={does(start)}>{ icon("play") }{ "Start" }</button>
+            <button onclick={start}>{ icon("play") }{ "Start" }</button>
             <button onclick={shows(&session, Dialog::Class)}>{ icon("users") }{ "Mark a class" }</button>
             <button class="primary" onclick={shows(&session, Dialog::Share)}>{ "Give out" }</button>
         </>
@@ -45,6 +53,7 @@ pub fn TeachersCopy() -> Html {
             <p class="soft">
                 { "The canvas shows the steps that a learner is given. " }
                 { if has_second { "Attempts are also run on a second data set." } else { "There is no second data set, so an answer that is typed in would pass." } }
+                if exercise.is_exam() { { " It is an exam, so learners get no hints, and only the starting data." } }
             </p>
             for (index, hint) in exercise.hints().enumerate() {
                 <div class="hint">
@@ -57,7 +66,7 @@ pub fn TeachersCopy() -> Html {
                 <div class="solution">
                     <h3 class="label">{ "Solution" }</h3>
                     <Markdown text={solution.notes().to_owned()} />
-                    <button onclick={does(open_solution)}>{ "Open it as a pipeline" }</button>
+                    <button onclick={open_solution}>{ "Open it as a pipeline" }</button>
                     <p class="help">{ "Change it there, and make the exercise again from the File menu." }</p>
                 </div>
             }
@@ -65,7 +74,9 @@ pub fn TeachersCopy() -> Html {
     }
 }
 
-fn start(session: &Session, exercise: Exercise) -> Result<(), Diagnostic> {
+async fn start(session: &Session) -> Result<(), Diagnostic> {
+    let copy = learners_copy(session, session.pipeline().clone()).await?;
+    let exercise = Exercise::of(&copy).ok_or("this is no exercise")?;
     let open = StorageAction::OpenBeside(
         Attempt::start(exercise)?,
         Some(WayBack::to(session.document())),

@@ -1,16 +1,16 @@
 //! What Check found.
 
 use rowplay_model::checks::CheckFailure;
-use rowplay_teach::{DataSet, Trial, Verdict};
+use rowplay_teach::{DataSet, Exercise, Trial, Verdict};
 use yew::prelude::*;
 
-use super::{remark, tables};
+use super::{points, remark, tables};
 use crate::{
     session::Session,
     ui::{common::sentence, widgets::icon},
 };
 
-pub fn view(session: &Session, verdict: &Verdict, is_stale: bool) -> Html {
+pub fn view(session: &Session, exercise: Exercise, verdict: &Verdict, is_stale: bool) -> Html {
     let passes = |data| {
         let mut trials = verdict.trials.iter();
         trials.any(|trial| trial.data == data && trial.findings.is_empty())
@@ -36,9 +36,16 @@ pub fn view(session: &Session, verdict: &Verdict, is_stale: bool) -> Html {
         }
     };
     let passed = verdict.passed();
+    let heading = match (passed, exercise.lacks_second()) {
+        (false, _) => "Not yet",
+        (true, false) => "Solved",
+        (true, true) => "Right so far",
+    };
     html! {
         <div class={classes!("verdict", passed.then_some("passed"))}>
-            <h3>{ mark(passed) }{ if passed { "Solved" } else { "Not yet" } }</h3>
+            <h3>{ mark(passed) }{ heading }</h3>
+            if let Some((earned, all)) = verdict.points.zip(exercise.points()) { <p>{ format!("{earned} of {}", points(all)) }</p> }
+            if exercise.lacks_second() { <p class="soft">{ "Your teacher will mark it on other data too." }</p> }
             if is_stale { <p class="soft">{ "You have changed the steps since this check." }</p> }
             for breach in &verdict.breaches {
                 <p class="trial">{ icon("ban") }{ sentence(&breach.to_string()) }</p>

@@ -1,12 +1,10 @@
 //! The dialog that turns a pipeline into an exercise.
 
+mod rules;
+
 use std::rc::Rc;
 
-use rowplay_model::{
-    Diagnostic, Pipeline, Setting, Step,
-    form::{Control, Group, StepKind},
-    names,
-};
+use rowplay_model::{Diagnostic, Pipeline, Setting, Step, form::Group, names};
 use rowplay_teach::{Done, Exercise, ExerciseChoices, Task};
 use yew::{platform::spawn_local, prelude::*};
 
@@ -70,9 +68,12 @@ pub fn ExerciseEditor() -> Html {
                     </div>
                     { form.given() }
                     { form.given_tasks() }
+                    { form.required() }
+                    { form.banned_functions() }
                     { form.bans() }
                 </div>
                 <div>
+                    { form.stakes() }
                     { form.hints() }
                     { form.second_data() }
                     { fields::prose("Notes on the solution", "", &draft.solution_notes, form.sets(|it, notes| it.solution_notes = notes)) }
@@ -224,62 +225,6 @@ impl Form {
         html! { if self.whole.tasks().len() > 0 { { fields::field("Given tasks", help, ticks) } } }
     }
 
-    fn bans(&self) -> Html {
-        let kind = |kind: &StepKind| {
-            let mut own = self.whole.steps().filter(|it| !self.draft.gives(it.name()));
-            let is_used = own.any(|step| names::same(step.kind(), &kind.kind))
-                || self
-                    .whole
-                    .tasks()
-                    .any(|task| names::same(task.kind(), &kind.kind));
-            let is_banned = self
-                .draft
-                .forbid
-                .iter()
-                .any(|it| names::same(it, &kind.kind));
-            let (name, has_sql) = (kind.kind.clone(), self.solution_has_sql());
-            let toggle = self.sets(move |draft, on| {
-                // SQL can do what any step does, so the first ban brings that one along.
-                if on && draft.forbid.is_empty() && !has_sql {
-                    toggle(&mut draft.forbid, Exercise::SQL, true);
-                }
-                toggle(&mut draft.forbid, &name, on);
-            });
-            let label = if kind.kind == Exercise::SQL {
-                "Any SQL"
-            } else {
-                &kind.title
-            };
-            fields::tick(label, is_banned, (is_banned || !is_used).then_some(toggle))
-        };
-        // A task that has a step's kind is forbidden with that step.
-        let document = self.session.document();
-        let is_listed = |it: &&StepKind| {
-            it.holds().is_none() || self.whole.is_job() && document.kind(&it.kind).is_none()
-        };
-        let ticks = html! {
-            <div class="ticks" role="group" aria-label="Forbidden steps">{ for document.catalog.iter().filter(is_listed).map(kind) }</div>
-        };
-        fields::field(
-            "Forbidden steps",
-            "Those that your solution uses cannot be forbidden.",
-            ticks,
-        )
-    }
-
-    fn solution_has_sql(&self) -> bool {
-        let mut own = self.whole.steps().filter(|it| !self.draft.gives(it.name()));
-        own.any(|step| {
-            let mut fields = self
-                .session
-                .document()
-                .kind(step.kind())
-                .into_iter()
-                .flat_map(|it| &it.fields);
-            fields.any(|it| it.control == Control::Sql && step.settings.get(&it.key).is_some())
-        })
-    }
-
     fn hints(&self) -> Html {
         let hint = |(index, hint): (usize, &String)| {
             let on_input = self.sets(move |draft, text| {
@@ -361,7 +306,12 @@ impl Form {
                 "This pipeline has no file or variable to vary, so an answer that is typed in would pass."
             }
             true => "Change some of this. Until you do, an answer that is typed in would pass.",
-            false => "Attempts are run on this too. It travels in the link.",
+            false if self.draft.is_exam => {
+                "Attempts are marked on this too. It stays in your copy."
+            }
+            false => {
+                "Attempts are run on this too. It travels in the link, and its answers do not."
+            }
         };
         let controls = html! {
             <>{ for files.iter().map(|it| file(&it.name)) }{ for variables.iter().map(variable) }</>
