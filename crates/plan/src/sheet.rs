@@ -274,7 +274,7 @@ impl Sheet {
         let carried = Source::repeating(
             "carried",
             Query::Union(vec![first, later.into()]),
-            Some(Repetition::All),
+            Some(Repetition::EachRow),
         );
         let mut select = Select::all(&rows).joined(
             JoinKind::Lookup,

@@ -2,7 +2,8 @@
 //! seeded random ones from `random-expressions.txt`.
 //!
 //! Each is a port whose failures become NULL, and if it fails on some row, also a step whose errors
-//! are read. `ROWPLAY_PORTS=1` gives each a pipeline of its own, to find the one that an engine stops on.
+//! are read. `ROWPLAY_SEED` and `ROWPLAY_COUNT` choose other random ones, and `ROWPLAY_PORTS=1` gives
+//! each a pipeline of its own, to find the one that an engine stops on.
 
 use std::{env, fs};
 

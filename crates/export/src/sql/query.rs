@@ -5,6 +5,7 @@ use std::{
     rc::Rc,
 };
 
+use rowplay_model::names;
 use rowplay_plan::{
     Alias, Expr, Node, Query, Relation, Repetition, Select, SortKey, Source, Stage, Window,
 };
@@ -111,19 +112,18 @@ impl Printer {
     /// Its name and its body.
     fn recursion(&mut self, stage: &Rc<Stage>, rows: Repetition) -> Result<(String, String)> {
         let union = match (rows, self.dialect) {
-            (Repetition::All, _) => "UNION ALL",
+            (Repetition::EachRow, Dialect::Spark) => {
+                let values = names::list(stage.query.schema().names().skip(1), "and");
+                let cause = "and Spark's recursion would run a job for each row";
+                return Err(format!("no window function gives {values}, {cause}").into());
+            }
+            (Repetition::All | Repetition::EachRow, _) => "UNION ALL",
             (Repetition::New, Dialect::DuckDb) => "UNION",
             (Repetition::New, Dialect::Spark) => {
                 return Err("Spark has recursive queries only with UNION ALL".into());
             }
         };
         let name = self.name_stage(stage);
-        if self.dialect == Dialect::Spark {
-            self.helpers
-                .insert("SET spark.sql.cteRecursionLevelLimit = -1");
-            self.helpers
-                .insert("SET spark.sql.cteRecursionRowLimit = -1");
-        }
         self.stages().is_recursive = true;
         self.stages().recursions.push(name.clone());
         let body = self.body(&stage.query, false, union)?;

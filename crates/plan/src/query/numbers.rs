@@ -133,6 +133,8 @@ impl Expr {
         let places = self.digits().1.max(other.digits().1);
         let is_decimal = matches!(common_type(self.ty, other.ty), Type::Decimal(_));
         match is_decimal {
+            // Made whole, they would overflow, and have more digits than a float anyway.
+            true if places > 9 => self.cast(Type::Float).divide(other),
             true => {
                 let factor = Expr::power_of_ten(places.into());
                 Expr::call(Function::Ratio, [self, other, factor], Type::Float)

@@ -61,6 +61,8 @@ pub enum Repetition {
     All,
     /// Those that were not there before.
     New,
+    /// All, where each round has one: a row's number, and the values that it carries on.
+    EachRow,
 }
 
 /// Stands among the outer aliases for [`Relation::Previous`], and is no source's.

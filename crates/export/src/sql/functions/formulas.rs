@@ -34,7 +34,7 @@ pub const CAPITALIZE: [&str; 2] = [
         "), '')"
     ),
     "array_join(transform(regexp_extract_all($1, '(?s).*?' || $2 || '|.+', 0), \
-     _word -> upper(left(_word, 1)) || lower(substring(_word, 2))), '')",
+     _word -> upper(left(_word, 1)) || lower(replace(substring(_word, 2), 'Σ', 'σ'))), '')",
 ];
 
 pub const TRIM_WHITESPACE: [&str; 2] = [

@@ -12,7 +12,7 @@ use call::Call;
 pub(super) use informatica::to_text as informatica_text;
 use rowplay_model::Dialect;
 use rowplay_plan::Expr;
-use rowplay_table::Value;
+use rowplay_table::{Type, Value};
 
 use super::{
     Lowered,
@@ -52,9 +52,7 @@ pub(super) fn apply(walker: &mut Walker, node: &Node, apply: &Apply) -> Lowered 
         Operation::Unary(Unary::Complement) => Ok(Expr::integer(-1) - call.arg(0)),
         Operation::Cast(Cast::Convert | Cast::Widen) => call.converted(node.ty),
         Operation::Cast(Cast::Cut) => Ok(match node.ty {
-            rowplay_table::Type::Text(Some(most)) => {
-                call.printed(0)?.left(Expr::integer(most.into()))
-            }
+            Type::Text(Some(most)) => call.printed(0)?.left(Expr::integer(most.into())),
             _ => call.printed(0)?,
         }),
         Operation::Cast(Cast::InformaticaText) => Ok(informatica::to_text(call.arg(0))),

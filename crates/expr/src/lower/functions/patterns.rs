@@ -1,5 +1,7 @@
 //! Regular expressions.
 
+use std::ops::Range;
+
 use rowplay_plan::{Expr, Function};
 
 use super::call::{Call, text, textual};
@@ -28,24 +30,58 @@ fn may_be_empty(source: &str) -> bool {
     })
 }
 
-/// The source of a pattern's nth group.
-fn group_source(source: &str, nth: usize) -> Option<&str> {
-    // A bracket opens the group if the pattern has so many before it, once they are closed.
-    let is_start = |at: &usize| {
-        let closings = (1..=source.len().min(20)).map(|count| ")".repeat(count));
-        let closed = closings.map(|it| format!("{}{it}", &source[..=*at]));
-        let mut compiled = closed.filter_map(|it| regex::compile(&it, &it).ok());
-        compiled
-            .next()
-            .is_some_and(|it| it.captures_len() == nth + 1)
+/// A part of a pattern in brackets, or the whole of it.
+#[derive(Default)]
+struct Group {
+    bytes: Range<usize>,
+    is_numbered: bool,
+    is_optional: bool,
+    has_alternatives: bool,
+}
+
+/// In the order in which they open.
+fn groups(source: &str) -> Vec<Group> {
+    let whole = Group {
+        bytes: 0..source.len(),
+        is_numbered: true,
+        ..Group::default()
     };
-    let starts = source.match_indices('(').map(|it| it.0);
-    let start = starts
-        .filter(|at| !source[*at..].starts_with("(?:"))
-        .find(is_start)?;
-    let ends = source[start..].match_indices(')');
-    let mut groups = ends.map(|(end, _)| &source[start..=start + end]);
-    groups.find(|it| regex::compile(it, it).is_ok())
+    let (mut all, mut open, mut in_class) = (vec![whole], Vec::new(), false);
+    let mut characters = source.char_indices();
+    while let Some((at, character)) = characters.next() {
+        let rest = &source[at + character.len_utf8()..];
+        let starts_with_any = |starts: &[&str]| starts.iter().any(|it| rest.starts_with(it));
+        match character {
+            '\\' => _ = characters.next(),
+            '[' | ']' => in_class = character == '[',
+            _ if in_class => {}
+            '(' => {
+                open.push(all.len());
+                all.push(Group {
+                    bytes: at..at,
+                    is_numbered: !rest.starts_with('?') || starts_with_any(&["?<", "?P<"]),
+                    ..Group::default()
+                });
+            }
+            ')' if let Some(own) = open.pop() => {
+                all[own].bytes.end = at + 1;
+                all[own].is_optional = starts_with_any(&["?", "*", "{0"]);
+            }
+            '|' => all[open.last().copied().unwrap_or(0)].has_alternatives = true,
+            _ => {}
+        }
+    }
+    all
+}
+
+/// The source of a pattern's nth group, if a match may leave that out.
+fn optional_group(source: &str, nth: usize) -> Option<&str> {
+    let all = groups(source);
+    let own = all.iter().filter(|it| it.is_numbered).nth(nth)?;
+    let is_around = |it: &&Group| !std::ptr::eq(*it, own) && it.bytes.contains(&own.bytes.start);
+    let mut around = all.iter().filter(is_around);
+    let is_optional = own.is_optional || around.any(|it| it.is_optional || it.has_alternatives);
+    (nth > 0 && is_optional).then(|| &source[own.bytes.clone()])
 }
 
 impl Call<'_, '_, '_> {
@@ -60,15 +96,11 @@ impl Call<'_, '_, '_> {
             false => self.pattern(source)?,
         };
         let found = self.arg(0).extract(pattern, group);
-        let is_optional = ["|", ")?", ")*", "){0"]
-            .iter()
-            .any(|it| source.contains(it));
         // Spark gives empty text for a group that has no part in the match.
-        match group_source(source, group).map(may_be_empty) {
-            _ if group == 0 || !is_optional => Ok(found),
+        match optional_group(source, group).map(may_be_empty) {
+            None => Ok(found),
             Some(false) => Ok(found.unless(text(""))),
-            _ if !source.contains('|') && !has_optional_end(source, group) => Ok(found),
-            _ => Err(self.refusal("reads a group that may be either empty or absent")),
+            Some(true) => Err(self.refusal("reads a group that may be either empty or absent")),
         }
     }
 
@@ -106,23 +138,6 @@ impl Call<'_, '_, '_> {
             )),
         }
     }
-}
-
-/// Whether the group, or something that ends after it, may be left out.
-fn has_optional_end(source: &str, group: usize) -> bool {
-    let Some(own) = group_source(source, group) else {
-        return true;
-    };
-    let end = own.as_ptr() as usize - source.as_ptr() as usize + own.len();
-    let mut depth = 1;
-    source[end - 1..]
-        .match_indices(['(', ')'])
-        .any(|(at, bracket)| {
-            depth += if bracket == "(" { 1 } else { -1 };
-            let is_around = bracket == ")" && depth <= 0;
-            depth = depth.max(0);
-            is_around && source[end + at..].starts_with(['?', '*', '{'])
-        })
 }
 
 /// Replaces each match of a pattern that the engines read as it is.

@@ -11,7 +11,7 @@ use crate::{
         Lowered,
         functions::{
             call::{Call, int, text},
-            time::{boundaries, last_of_month, microseconds_between, start_of},
+            time::{boundaries, last_of_month, microseconds_between, padded, start_of},
         },
     },
 };
@@ -27,7 +27,7 @@ pub(super) fn function(call: &mut Call, name: &str) -> Lowered<Option<Expr>> {
             parts[1] = parts[1].clone() + int((name == "Date").into());
             parts[6] = parts[6].clone() * int(1000);
             parts[0] = call.shared(0);
-            let year = crate::lower::functions::time::padded(parts[0].clone(), 4);
+            let year = padded(parts[0].clone(), 4);
             let message = Expr::concatenate([text("there is no date "), year, text("-01-01")]);
             call.fail(!parts[0].clone().between(1, 9999), message);
             call.within_years(rolled(parts))

@@ -24,9 +24,9 @@ pub(super) fn function(call: &mut Call, name: &str) -> Lowered {
     Ok(match name {
         "upper" => call.plainly(Function::FullUpper),
         "lower" => call.plainly(Function::FullLower),
-        "initCap" => textual(Function::Capitalize, [value, text(r"[\s\pZ]")]),
-        "INIT_CAP" => textual(Function::Capitalize, [value, text("[ _,:;-]")]),
-        "PROPER" => textual(Function::Capitalize, [value, text(r"\PL")]),
+        "initCap" => capitalize(value, r"[\s\pZ]"),
+        "INIT_CAP" => capitalize(value, "[ _,:;-]"),
+        "PROPER" => capitalize(value, r"\PL"),
         "trim" => trim("trim_blanks", Function::Trim, value),
         "ltrim" => trim("ltrim_blanks", Function::TrimStart, value),
         "rtrim" => trim("rtrim_blanks", Function::TrimEnd, value),
@@ -149,6 +149,15 @@ pub(super) fn function(call: &mut Call, name: &str) -> Lowered {
             })
         }),
         _ => return call.unknown(),
+    })
+}
+
+fn capitalize(value: Expr, gap: &str) -> Expr {
+    let arguments = [("text", value), ("gap", text(gap))];
+    Expr::by_macro("init_cap", arguments, |[value, gap]| {
+        // A sigma that ends a word has a small letter of its own.
+        let value = replace_all(value, r"(\pL\pL)Σ(\PL|$)", r"\1ς\2");
+        textual(Function::Capitalize, [value, gap])
     })
 }
 
