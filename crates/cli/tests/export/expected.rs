@@ -12,11 +12,12 @@ use serde_json::{Value as Json, json};
 pub fn write(outcome: &Outcome, script: &Script, folder: &Path) {
     let mut steps = BTreeMap::new();
     for statement in script.statements() {
-        if let Statement::Define(it) = statement
-            && let Some(output) = &it.output
-            && let Ok(table) = outcome.output(OutputRef::parse(output))
-        {
-            steps.insert(&*it.name, rows(&table));
+        if let Statement::Define(it) = statement {
+            let output = it.output.as_deref().map(OutputRef::parse);
+            match output.and_then(|it| outcome.output(it).ok()) {
+                Some(table) => steps.insert(&*it.name, rows(&table)),
+                None => steps.remove(&*it.name),
+            };
         }
     }
     let mut databases = BTreeMap::new();

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use rowplay_model::{OutputRef, Place, Setting, names};
-use rowplay_plan::{Relation, Source, settled_type};
+use rowplay_plan::{Block, Reads, Relation, Source, Statement, TableName, settled_type};
 use rowplay_table::{Field, Schema, Table};
 
 use super::lowering::{Lowering, world};
@@ -60,12 +60,14 @@ impl Lowering<'_> {
     pub fn flow(&mut self, sample: FlowSample) -> Sources {
         let wires = sample.flow.nodes.iter().flat_map(|node| &node.inputs);
         let (read, mut sources) = (HashSet::from_iter(wires.copied()), Sources::new());
+        let first = self.script.blocks.len();
         for index in sample.order() {
             if let Some(executed) = sample.done(index) {
                 let own = self.step(sample, index, executed, &read, &sources);
                 sources.insert(index, own);
             }
         }
+        create_before_reading(&mut self.script.blocks[first..]);
         let assignments = self.variables.end_flow();
         if !assignments.is_empty() {
             let place = Place::top().join("variables");
@@ -151,6 +153,35 @@ impl Lowering<'_> {
         };
         let pairs = outputs.into_iter().zip(executed.outputs());
         pairs.map(source).collect()
+    }
+}
+
+/// A step may look at a table that a later one creates, and finds it empty.
+fn create_before_reading(blocks: &mut [Block]) {
+    let mut first_readers = HashMap::<TableName, usize>::new();
+    for at in 0..blocks.len() {
+        let creation = blocks[at]
+            .statements
+            .iter()
+            .enumerate()
+            .find_map(|(nth, it)| match it {
+                Statement::Create(table) if table.may_exist => match &table.source.relation {
+                    Relation::Table(name) => Some((nth, *first_readers.get(name)?)),
+                    _ => None,
+                },
+                _ => None,
+            });
+        if let Some((nth, reader)) = creation {
+            let creation = blocks[at].statements.remove(nth);
+            blocks[reader].statements.insert(0, creation);
+        }
+        for table in blocks[at]
+            .statements
+            .iter()
+            .flat_map(|it| Reads::of(it).tables)
+        {
+            first_readers.entry(table).or_insert(at);
+        }
     }
 }
 

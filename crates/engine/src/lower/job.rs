@@ -246,12 +246,20 @@ impl Lowering<'_> {
                     if let Some(error) = outcome.diagnostics.iter().find(|it| it.is_error()) {
                         return Err(error.clone());
                     }
-                    let (world, executed) = (&sample, &outcome.executed);
+                    let (world, executed, first) =
+                        (&sample, &outcome.executed, self.script.blocks.len());
                     self.flow(FlowSample {
                         flow,
                         world,
                         executed,
                     });
+                    // The sample has no such rows.
+                    let blocks = self.script.blocks[first..].iter_mut();
+                    for statement in blocks.flat_map(|it| &mut it.statements) {
+                        if let Statement::Define(it) = statement {
+                            it.output = None;
+                        }
+                    }
                 }
                 (None, _) => return Err("the condition of its link fails".into()),
             }
