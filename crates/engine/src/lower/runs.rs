@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, mem};
 
-use rowplay_model::{Place, job::SetBy, names};
+use rowplay_model::{Place, names};
 use rowplay_plan::{Reads, Statement};
 use rowplay_table::Value;
 
@@ -55,10 +55,11 @@ impl Lowering<'_> {
         let time =
             (settings.is_clock_fixed).then(|| Value::Timestamp(settings.clock.unread().now()));
         let mut statements = self.variables.start_clock(time);
-        let values = settings.variables.owned().into_iter();
-        for ((name, value), report) in values.zip(settings.variables.report()) {
-            let is_restored = matches!(report.set_by, Some(SetBy::Run(_)));
-            statements.extend(self.variables.start(&name, value, is_restored));
+        let entry = settings.top.get("runs").items().nth(settings.run);
+        let given = Vec::from_iter(entry.iter().flat_map(|it| it.get("variables").entries()));
+        for (name, value) in settings.variables.owned() {
+            let is_given = given.iter().any(|(own, _)| names::same(own, &name));
+            statements.extend(self.variables.start(&name, value, is_given));
         }
         self.add(
             &Place::top().join("runs").join(settings.run),

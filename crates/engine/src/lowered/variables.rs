@@ -105,14 +105,14 @@ impl LoweredVariables {
         statements
     }
 
-    /// Starts a run with this value, or with the one that an earlier run has saved.
-    pub fn start(&self, name: &str, value: Value, is_restored: bool) -> Vec<Statement> {
+    /// Starts a run with the value that an earlier run has saved, unless it `is_given` this one anew.
+    pub fn start(&self, name: &str, value: Value, is_given: bool) -> Vec<Statement> {
         let (state, mut statements) = (&mut *self.0.borrow_mut(), Vec::new());
         let given = Expr::literal(value);
         let at = state.position(name).unwrap_or(state.declared.len());
         let earlier = state.declared.get(at).cloned();
         let saved = earlier.as_ref().and_then(|it| it.saved.clone());
-        let saved = saved.filter(|_| is_restored);
+        let saved = saved.filter(|_| !is_given);
         let value = match (&saved, earlier) {
             (Some(saved), _) => saved.clone(),
             (None, Some(earlier)) if earlier.given.as_ref() == Some(&given) => earlier.value,

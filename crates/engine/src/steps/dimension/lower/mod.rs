@@ -1,6 +1,7 @@
 //! A dimension as joins and windows. `versions` finds the stored versions around each row's date,
 //! `lookup` and `history` work out what the rows do, and `write` makes the changes.
 
+mod completion;
 mod history;
 mod lookup;
 mod versions;
