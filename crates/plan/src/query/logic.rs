@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use rowplay_ops::matcher::Comparison;
 use rowplay_table::{Type, Value};
 
-use super::{Aggregator, Expr, Node, WindowFunction};
+use super::{Aggregator, Expr, Node, Question, WindowFunction};
 use crate::Function;
 
 impl Expr {
@@ -23,7 +23,7 @@ impl Expr {
         let all = || self.args.iter().all(Expr::is_never_null);
         match &self.node {
             Node::Literal(value) => !value.is_null(),
-            Node::Same | Node::IsNull => true,
+            Node::Same | Node::IsNull | Node::Subquery(Question::Exists, _) => true,
             Node::Compare(_) | Node::In | Node::And | Node::Or | Node::Not => all(),
             Node::Arithmetic(_) | Node::Negate | Node::Cast => all(),
             Node::Case => (self.args.chunks(2)).all(|arm| arm[arm.len() - 1].is_never_null()),
