@@ -27,6 +27,8 @@ def check(case: Path) -> None:
         for database, tables in expected["databases"].items():
             prefix = f"{database}_" if len(expected["databases"]) > 1 else ""
             for name, rows in tables.items():
+                if name in expected["views"]:
+                    continue
                 model = re.sub("[^a-z0-9]+", "_", (prefix + name).lower()).strip("_")
                 compare_query(connection, quoted(model), rows, False)
         compare_files(connection, case, expected["files"])

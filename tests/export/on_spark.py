@@ -66,6 +66,8 @@ def check(case: Path) -> None:
         for database, tables in expected["databases"].items():
             prefix = f"{database}." if len(expected["databases"]) > 1 else ""
             for name, rows in tables.items():
+                if name in expected["views"]:
+                    continue
                 path = case / "export" / "out" / "tables" / (prefix + name)
                 compare_frame(name, rows, spark.read.parquet(str(path)))
         for name, rows in expected["files"].items():

@@ -40,7 +40,12 @@ pub fn write(outcome: &Outcome, script: &Script, folder: &Path) {
         fs::write(path, content.bytes().unwrap()).unwrap();
         files.insert(&file.name, rows(&content.rows().unwrap()));
     }
-    let all = json!({ "steps": steps, "databases": databases, "files": files });
+    // Spark and dbt have a view's query wherever it is read, and do not keep the view.
+    let views = Vec::from_iter(script.statements().filter_map(|it| match it {
+        Statement::View(view, _) => Some(&view.name),
+        _ => None,
+    }));
+    let all = json!({ "steps": steps, "databases": databases, "views": views, "files": files });
     fs::write(folder.join("expected.json"), all.to_string()).unwrap();
 }
 
