@@ -5,15 +5,18 @@
 mod cells;
 mod records;
 
+mod sample;
+
 mod direct;
 mod lines;
 
 use std::rc::Rc;
 
-use direct::{Direct, Sample};
+use direct::Direct;
 use rowplay_model::report::FileSource;
 use rowplay_plan::{Function, Node, Read, ReadFormat, Relation, Select, Source, Statement};
 use rowplay_table::{Schema, write::stem_and_ending};
+use sample::Sample;
 
 use super::FileInput;
 use crate::{step::OnError, steps::prelude::*};
@@ -26,7 +29,7 @@ impl Lower for FileInput {
             on_error: lower.on_error,
         };
         let (name, data) = (&self.used.name, &lower.script.data);
-        let is_free = |(name, bytes): &direct::File| data.get(name).is_none_or(|it| it == bytes);
+        let is_free = |(name, bytes): &sample::File| data.get(name).is_none_or(|it| it == bytes);
         let direct = sample.direct();
         let direct = direct.filter(|it| it.read.is_written || it.files.iter().all(is_free));
         match (direct, self.used.source) {
