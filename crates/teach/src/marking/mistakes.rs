@@ -118,20 +118,25 @@ fn of_rows(name: &str, difference: &Difference) -> Vec<Mistake> {
             all.push((format!("in \"{name}\", {column} {how}"), example));
         }
     }
-    for (rows, what) in [
-        (&difference.missing, "lacks rows"),
-        (&difference.extra, "has rows that it should not"),
-    ] {
-        for row in rows.first.iter().take(EXAMPLES) {
-            let example = format!("({})", Vec::from_iter(row.iter().map(cell)).join(", "));
-            all.push((format!("\"{name}\" {what}"), example));
+    let [missing, extra] = [&difference.missing, &difference.extra].map(|rows| {
+        let cells = |row: &Row| Vec::from_iter(row.iter().map(cell)).join(", ");
+        let rows = rows.first.iter().take(EXAMPLES);
+        Vec::from_iter(rows.map(|row| format!("({})", cells(row))))
+    });
+    let mut add = |what: &str, example: String| all.push((format!("\"{name}\" {what}"), example));
+    // A wrong total is one mistake, though it is both a missing row and an extra one.
+    if difference.missing.total == difference.extra.total {
+        for (found, expected) in extra.iter().zip(&missing) {
+            add("has wrong rows", format!("{found} for {expected}"));
         }
+    } else {
+        missing.into_iter().for_each(|row| add("lacks rows", row));
+        extra
+            .into_iter()
+            .for_each(|row| add("has rows that it should not", row));
     }
     if difference.misplaced.is_some() {
-        all.push((
-            format!("\"{name}\" has the right rows in the wrong order"),
-            String::new(),
-        ));
+        add("has the right rows in the wrong order", String::new());
     }
     all
 }

@@ -142,6 +142,7 @@ fn mistakes_are_counted_by_their_sort() {
     let set = exercise("forbid_functions = ['INITCAP']");
     let answers = [
         (RICH, name_is("NAME")),
+        (&filter("SAL < 2000"), name_is("UPPER(NAME)")),
         (RICH, name_is("LOWER(NAME)")),
         (RICH, name_is("INITCAP(NAME)")),
         (&filter("FALSE"), name_is("UPPER(NAME) || ' '")),
@@ -163,12 +164,13 @@ fn mistakes_are_counted_by_their_sort() {
     assert_eq!(
         Vec::from_iter(csv.replace('"', "").lines().skip(1)),
         [
-            "Staff,3,6,in Names, NAME is in the wrong letter case,King for KING",
-            "Staff,1,6,Rich lacks rows,(King, 5000)",
-            "Staff,1,6,in Names, NAME has the wrong spaces around it,KING  for KING",
-            "Staff,1,6,on the second data set, Names still has the starting data's rows, as an answer that is typed in does,",
-            "Staff,1,6,on the second data set, in Names, NAME has wrong values,KING for JONES",
-            "Staff,1,6,the banned function INITCAP is called,",
+            "Staff,3,7,in Names, NAME is in the wrong letter case,King for KING",
+            "Staff,1,7,Rich has wrong rows,(Smith, 800) for (King, 5000)",
+            "Staff,1,7,Rich lacks rows,(King, 5000)",
+            "Staff,1,7,in Names, NAME has the wrong spaces around it,KING  for KING",
+            "Staff,1,7,on the second data set, Names still has the starting data's rows, as an answer that is typed in does,",
+            "Staff,1,7,on the second data set, in Names, NAME has wrong values,KING for JONES",
+            "Staff,1,7,the banned function INITCAP is called,",
         ]
     );
 }
