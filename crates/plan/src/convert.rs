@@ -48,7 +48,12 @@ impl Expr {
         {
             _ if is_even && places == own => Some(self.printed()),
             true => Some(self.printed_briefly()),
-            false => (is_even && places < own).then(|| self.round(places.into()).printed()),
+            false => (is_even && places < own).then(|| {
+                // Other data may have more places, which must not be rounded away.
+                let short = self.clone().round(places.into());
+                let fits = short.clone().equals(self.clone());
+                Expr::case([(fits, short.printed())], self.printed_briefly())
+            }),
         }
     }
 

@@ -26,17 +26,17 @@ use rowplay_table::{Clock, Value};
 
 #[test]
 fn duckdb_gives_the_same_rows() {
-    agree(Target::DuckDb, "duckdb", cases::all(), 0);
+    agree(Target::DuckDb, "duckdb", cases::all(), 95);
 }
 
 #[test]
 fn spark_gives_the_same_rows() {
-    agree(Target::Spark, "spark", cases::all(), 0);
+    agree(Target::Spark, "spark", cases::all(), 90);
 }
 
 #[test]
 fn dbt_gives_the_same_rows() {
-    agree(Target::Dbt, "dbt", cases::all(), 0);
+    agree(Target::Dbt, "dbt", cases::all(), 90);
 }
 
 #[test]

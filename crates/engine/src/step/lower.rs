@@ -16,9 +16,7 @@ use crate::{
 pub trait Lower {
     /// It must give the same rows in the same order on any data of these types, or else refuse.
     /// An error finishes the sentence `"Step" cannot be exported: …`.
-    fn lower(&self, _: &mut LowerContext) -> Result<()> {
-        Err("no query does what it does".into())
-    }
+    fn lower(&self, lower: &mut LowerContext) -> Result<()>;
 }
 
 /// What becomes of a row that fails.

@@ -212,7 +212,26 @@ impl Printer {
         lines.extend(select.limit.map(|count| format!("LIMIT {count}")));
         lines.extend((select.offset > 0).then(|| format!("OFFSET {}", select.offset)));
         self.scopes.pop();
+        self.drop_unused_alias(select, &mut lines);
         Ok((lines.join("\n"), lines.len() > clauses))
+    }
+
+    fn drop_unused_alias(&self, select: &Select, lines: &mut [String]) {
+        let Some(only) = select.from.as_ref().filter(|_| select.joins.is_empty()) else {
+            return;
+        };
+        let alias = self.dialect.name(&only.alias);
+        let is_used = lines.iter().any(|it| it.contains(&format!("{alias}.")));
+        // A stage of a subquery may read it too, and is printed ahead of these lines.
+        let has_subquery = select
+            .exprs()
+            .any(|it| it.has(|node| matches!(node, Node::Subquery(..))));
+        if let Some(from) = lines[1]
+            .strip_suffix(&format!(" AS {alias}"))
+            .filter(|_| !is_used && !has_subquery)
+        {
+            lines[1] = from.into();
+        }
     }
 
     fn groups(&mut self, keys: &[Expr], sets: &[Vec<usize>]) -> Result<String> {
