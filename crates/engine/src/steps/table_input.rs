@@ -15,6 +15,8 @@ use crate::{
 
 pub struct TableInput {
     rows: Table,
+    /// The same, before they are converted.
+    given: Table,
     conversion: Conversion,
     source: Reading,
     lineage: Rc<dyn Lineage>,
@@ -138,12 +140,13 @@ FORD,3000.00
         let (types, mut warnings) = (check.option("types"), Vec::new());
         let stop = &mut |row, cause| Err(types.error(format!("{cause}, in row {}", row + 1)));
         let conversion = Conversion::check(check, &mut shape)?;
-        let rows = conversion.apply(&rows, &mut warnings, stop)?;
+        let (rows, given) = (conversion.apply(&rows, &mut warnings, stop)?, rows);
         warnings.into_iter().for_each(|it| check.warn(it));
         check.output(shape);
         let lineage = check.lineage(source.clone())?;
         Ok(TableInput {
             rows,
+            given,
             conversion,
             source,
             lineage,
@@ -220,6 +223,7 @@ impl Lower for TableInput {
             };
             let read = read.ok_or("it reads no table")?;
             let mut columns = Vec::from_iter(read.columns());
+            self.conversion.print_decimals(&mut columns, &self.given)?;
             let faults = self.conversion.lower(&mut columns, &self.rows);
             rows = plan::Select::all(&lower.require(&read, faults))
                 .giving(columns)

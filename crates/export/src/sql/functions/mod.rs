@@ -24,6 +24,13 @@ impl Printer {
         let [duckdb, spark] = spellings(function, call);
         let mut spelling = self.dialect.pick(duckdb, spark);
         let args = self.arguments(function, call)?;
+        if let (Function::Matches, Dialect::Spark, [text, pattern]) =
+            (function, self.dialect, &args[..])
+            && let Some(pattern) = pattern.value().and_then(|it| it.as_text())
+        {
+            let whole = Expr::text(&format!(r"\A(?:{pattern})\z"));
+            return self.fill("regexp_like($1, $2)", &[text.clone(), whole]);
+        }
         if let Some(definition) = spelling.strip_prefix(MACRO) {
             self.helpers.insert(spelling);
             spelling = definition.split('(').next().unwrap_or_default();
