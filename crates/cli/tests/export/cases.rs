@@ -48,12 +48,13 @@ impl Case {
     }
 }
 
-const FEW: [&str; 6] = [
+const FEW: [&str; 7] = [
     "scenarios/join-without-a-joiner",
     "scenarios/insert-or-update",
     "lessons/04-joins",
     "lessons/07-error-rows",
     "lessons/09-dimension-type-2",
+    "exercises/65-average-stock",
     "export/awkward-text",
 ];
 

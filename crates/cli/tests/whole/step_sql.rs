@@ -43,7 +43,7 @@ fn each_part_has_what_it_holds_and_calls_as_it_last_ran() {
     ] {
         let (code, report) = sql(JOB, place.clone());
         assert!(!report.iter().any(Diagnostic::is_error), "{report:?}");
-        let parts = ["read_csv(", "TABLE \"Call:Order\""];
+        let parts = ["TABLE Read ", "TABLE \"Call:Order\""];
         assert_eq!(
             parts.map(|it| code.matches(it).count()),
             expected,

@@ -3,7 +3,7 @@
 use rowplay_plan::{Expr, Macro, Node};
 
 use super::{
-    Dialect, Printer,
+    Dialect, Named, Printer,
     expr::{Binding, Code},
     functions::typed,
     words::{WIDTH, bracketed, indented, listed},
@@ -64,13 +64,13 @@ impl Printer {
 
     /// Spark works out the arguments of its SQL functions even in a branch that is not taken.
     fn spell_out(&mut self, definition: &Macro, mut args: Vec<Expr>) -> Result<Code> {
-        let mut bound = Vec::new();
+        let (mut bound, can_bind) = (Vec::new(), self.can_bind(&args));
         for (arg, parameter) in args.iter_mut().zip(&definition.parameters) {
             let (own, mut uses) = (Node::Argument(parameter.to_string()), 0);
             definition
                 .body
                 .walk(&mut |it| uses += usize::from(it.node == own));
-            if uses > 1 && arg.size() > 3 {
+            if can_bind && uses > 1 && arg.size() > 3 {
                 let name = format!("_{}_{parameter}", definition.name);
                 bound.push((self.expr(arg)?, name.clone()));
                 *arg = Expr::argument(&name, arg.ty);
@@ -82,6 +82,19 @@ impl Printer {
         });
         let code = self.code(&body)?;
         Ok(self.with_bound(code, bound))
+    }
+
+    /// Values are named by a lambda, in which neither engine takes a subquery.
+    pub(super) fn can_bind(&self, args: &[Expr]) -> bool {
+        let is_subquery = |node: &Node| match node {
+            // In dbt, a variable is a model.
+            Node::Variable(name) => {
+                self.dialect == Dialect::DuckDb
+                    && self.bindings.contains_key(&Named::Variable(name.clone()))
+            }
+            _ => matches!(node, Node::Subquery(..)),
+        };
+        !args.iter().any(|arg| arg.has(is_subquery))
     }
 
     /// Names values for some code. To repeat them would double it at each level of an expression.

@@ -91,13 +91,13 @@ impl Printer {
 
     /// Puts the arguments into a spelling.
     fn fill(&mut self, spelling: &str, args: &[Expr]) -> Result<Code> {
-        let pieces = pieces(spelling);
+        let (pieces, can_bind) = (pieces(spelling), self.can_bind(args));
         let (mut codes, mut bound) = (Vec::new(), Vec::new());
         for (at, arg) in args.iter().enumerate() {
             let mut code = self.code(arg)?;
             let uses = pieces.iter().filter(|it| it.0.is_some_and(|it| it.1 == at));
             // Repeating it would double the code at each level of an expression.
-            if uses.count() > 1 && code.0.len() > WIDTH / 2 && arg.value().is_none() {
+            if can_bind && uses.count() > 1 && code.0.len() > WIDTH / 2 && arg.value().is_none() {
                 let name = format!("_arg{}", at + 1);
                 bound.push((code.0, name.clone()));
                 code = (name, Binding::Atom);
