@@ -77,6 +77,12 @@ fn reference<'a>(
         .variables
         .whole(flow.get("Lookup table name"))
         .unwrap_or_else(|it| it.trim_start_matches('$'));
+    // One with SQL of its own need name no table, and that SQL may be in a missing parameter file.
+    let table = if table.is_empty() {
+        &instance.name
+    } else {
+        table
+    };
     let table = table.replace(['"', '[', ']'], "");
     let database = sources::database(flow, &table);
     let [mut sql, filter] =

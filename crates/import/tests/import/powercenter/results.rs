@@ -108,3 +108,23 @@ fn script_mode_runs_the_file_that_each_row_names() {
         "RESULT\nFAILED\nPASSED\nFAILED\n"
     );
 }
+
+#[test]
+fn a_lookup_that_names_no_table_reads_one_of_its_own_name() {
+    let ports = ["lo CODE integer", "lo TOWN string(9)", "i in_CODE integer"];
+    let export = Export::default()
+        .file("moves", &["CODE integer"])
+        .add(
+            "Lookup Procedure",
+            "Towns",
+            &ports,
+            &[("Lookup condition", "CODE = in_CODE")],
+        )
+        .table("T", &["TOWN varchar2(9)"])
+        .link("SQ_moves", "Towns", "CODE>in_CODE")
+        .link("Towns", "T", "TOWN");
+    let script =
+        "CREATE TABLE Towns (CODE INT, TOWN VARCHAR2(9)); INSERT INTO Towns VALUES (1, 'Bath');";
+    let files = [("moves.csv", "a\n1\n"), ("towns.sql", script)];
+    assert_eq!(stored(&export.xml(), &files, "T"), "TOWN\nBath\n");
+}
