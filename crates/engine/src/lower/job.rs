@@ -280,7 +280,11 @@ impl Lowering<'_> {
         }
         let inner = log.tasks[ran.tasks.clone()].iter();
         let inner = Vec::from_iter(inner.filter(|it| node.inside.contains(&it.index)));
-        let turns = Vec::from_iter(inner.chunks(node.inside.len().max(1)));
+        let turns = match node.inside.len() {
+            // A loop that holds nothing still sets its variables.
+            0 => vec![&[][..]; ran.report.turns.len()],
+            count => Vec::from_iter(inner.chunks(count)),
+        };
         let has_failed_inside = |it: &&TaskRun| it.report.state == TaskState::Failed;
         if has_failed
             && !turns
