@@ -13,9 +13,11 @@ import {
   shapeSummary,
   tenfold,
 } from "./race.ts";
+import { count, printHeadings, printRow } from "./report.ts";
 import type { Finding, Rig } from "./rig.ts";
 import { SHAPES } from "./shapes.ts";
 import { firstVisit, largeEdits, lessonEdits } from "./site.ts";
+import { wide } from "./wide/main.ts";
 import { WORK, type WorkName } from "./work.ts";
 
 const ENGINES: EngineName[] = ["rowplay", "duckdb", "arquero"];
@@ -37,21 +39,6 @@ function chosen<T extends string>(asked: string[], known: T[]): T[] {
     );
   }
   return known.filter((name) => asked.length === 0 || asked.includes(name));
-}
-
-function count(option: string, text: string): number {
-  if (/^[1-9]\d*$/.test(text)) return Number(text);
-  throw new Error(`--${option} takes a whole number from 1, not "${text}"`);
-}
-
-function printRow(cells: string[]): void {
-  console.log(`| ${cells.join(" | ")} |`);
-}
-
-function printHeadings(headings: string[]): void {
-  console.log();
-  printRow(headings);
-  console.log(`${"|---".repeat(headings.length)}|`);
 }
 
 async function measure(rig: Rig, lines: string[]): Promise<void> {
@@ -114,7 +101,8 @@ async function main(): Promise<void> {
   }
 }
 
-main().catch((error: Error) => {
+const [first, ...rest] = process.argv.slice(2);
+(first === "wide" ? wide(rest) : main()).catch((error: Error) => {
   console.error(`error: ${error.message}`);
   process.exitCode = 1;
 });

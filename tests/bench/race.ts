@@ -2,11 +2,9 @@
 
 import type { Page } from "playwright-core";
 import type { EngineName } from "./page/bench.ts";
+import { median, megabytes, ms } from "./report.ts";
 import {
   type Finding,
-  median,
-  megabytes,
-  ms,
   newPage,
   type Rig,
   start,

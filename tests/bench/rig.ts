@@ -66,16 +66,3 @@ export function workerBytes(page: Page): Promise<number> {
   const size = "wasm_bindgen().then((wasm) => wasm.memory.buffer.byteLength)";
   return page.workers()[0].evaluate(size);
 }
-
-export function median(numbers: number[]): number {
-  const sorted = numbers.toSorted((a, b) => a - b);
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
-}
-
-export function ms(time: number): string {
-  return `${Math.round(time).toLocaleString("en")} ms`;
-}
-
-export function megabytes(bytes: number): string {
-  return `${(bytes / 1e6).toFixed(bytes < 1e7 ? 2 : 0)} MB`;
-}

@@ -4,15 +4,8 @@ import { deflateSync } from "node:zlib";
 import type { Page } from "playwright-core";
 import lesson from "../../static/lessons/01-filter-and-derive.toml";
 import { dataFile } from "./data.ts";
-import {
-  type Finding,
-  median,
-  megabytes,
-  ms,
-  type Rig,
-  withPage,
-  workerBytes,
-} from "./rig.ts";
+import { median, megabytes, ms } from "./report.ts";
+import { type Finding, type Rig, withPage, workerBytes } from "./rig.ts";
 import { inputs } from "./work.ts";
 
 declare global {
