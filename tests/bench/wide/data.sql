@@ -61,10 +61,10 @@ FROM range($rows // 50 * 20) t(n) ORDER BY hash(n);
 
 -- early.csv
 -- With late.csv, the orders in two halves, each sorted.
-SELECT unnest(order_of(n)) FROM range(1, $rows + 1) t(n) WHERE chance(n, 20) < 0.5 ORDER BY CUSTOMER, ID;
+FROM (SELECT unnest(order_of(n)) FROM range(1, $rows + 1) t(n) WHERE chance(n, 20) < 0.5) ORDER BY CUSTOMER, ID;
 
 -- late.csv
-SELECT unnest(order_of(n)) FROM range(1, $rows + 1) t(n) WHERE chance(n, 20) >= 0.5 ORDER BY CUSTOMER, ID;
+FROM (SELECT unnest(order_of(n)) FROM range(1, $rows + 1) t(n) WHERE chance(n, 20) >= 0.5) ORDER BY CUSTOMER, ID;
 
 -- wide.csv
 -- A hundred rows, with a column for each hundred rows of the others.
