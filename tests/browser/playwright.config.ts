@@ -1,6 +1,6 @@
-import { existsSync } from "node:fs";
 import path from "node:path";
 import { defineConfig } from "@playwright/test";
+import { onPath } from "./support/programs.ts";
 
 // `cargo xtask test browser` sets both variables. The fallbacks let `npm test` run by itself,
 // on the site that is already in dist/.
@@ -13,13 +13,11 @@ const chromium: string | undefined =
 function chromiumOnPath(): string | undefined {
   // Where Playwright has a browser of its own, leave the choice to it.
   if (process.env.PLAYWRIGHT_BROWSERS_PATH) return undefined;
-  const folders = (process.env.PATH ?? "").split(path.delimiter);
-  return ["chromium-headless-shell", "chromium"]
-    .flatMap((name) => folders.map((folder) => path.join(folder, name)))
-    .find(existsSync);
+  return onPath("chromium-headless-shell", "chromium");
 }
 
 export default defineConfig({
+  testIgnore: "other/**",
   outputDir: "../../target/browser-tests",
   fullyParallel: true,
   workers: 2,

@@ -202,6 +202,16 @@ test("a download during a run waits for a run to finish", async ({ app }) => {
   expect(Buffer.concat(chunks).toString()).toContain("600");
 });
 
+test("a copy during a run waits for a run to finish", async ({ app }) => {
+  await app.open(QUERY);
+  await app.expectRows("n", "1");
+  await app.field("Or a query").fill(ENDLESS);
+  await app.menu("Download", "Copy to the clipboard");
+  await app.field("Or a query").fill("SELECT 600 AS n");
+  await expect(app.notice).toContainText("Copied");
+  expect(await app.clipboard()).toContain("600");
+});
+
 test("an error that was mended does not stay after Stop", async ({ app }) => {
   await app.open(QUERY.replace("SELECT", "SELEKT"));
   await expect(app.status).toContainText("1 error");

@@ -3,7 +3,7 @@
 //! The methods here are the gestures that need the worker or the browser. Each ends in an action.
 
 use std::{
-    cell::{OnceCell, RefCell},
+    cell::{Cell, OnceCell, RefCell},
     ops::Deref,
     rc::Rc,
 };
@@ -16,7 +16,8 @@ use yew::{platform::spawn_local, prelude::*};
 
 use crate::{
     browser::{
-        self, autosave::Autosave, converter::Converter, engine::Engine, files, pipeline_file,
+        autosave::Autosave, clipboard::Reserved, converter::Converter, engine::Engine, files,
+        pipeline_file,
     },
     diagram::Point,
     importing,
@@ -33,6 +34,8 @@ pub struct Session {
     latest: Rc<RefCell<Rc<Editor>>>,
     /// The one component that draws each kind of change.
     watchers: Rc<RefCell<Vec<(Redraw, UseForceUpdateHandle)>>>,
+    /// The clipboard, for rows that wait for the run.
+    copying: Rc<Cell<Option<Reserved>>>,
     pub dispatch: Callback<Action>,
     pub engine: Engine,
     pub autosave: Autosave,
@@ -93,6 +96,7 @@ impl Session {
             editor,
             latest,
             watchers,
+            copying: Rc::default(),
             dispatch,
             engine,
             autosave,
@@ -414,9 +418,15 @@ impl Session {
         });
     }
 
-    /// Downloads or copies rows, and says so if any had to be guarded. The worker has those of the
-    /// last run that finished, so during a run this waits.
+    /// Downloads or copies rows, and says so if any had to be guarded.
     pub fn export(&self, export: Export) {
+        let is_copy = matches!(export.content, Content::Cells(_));
+        self.copying.set(is_copy.then(Reserved::start));
+        self.continue_export(export);
+    }
+
+    /// The worker has the rows of the last run that finished, so during a run this waits.
+    pub fn continue_export(&self, export: Export) {
         match self.status() {
             Status::Done => {}
             Status::Starting | Status::Running => {
@@ -429,6 +439,7 @@ impl Session {
             }
         }
         let (session, question) = (self.clone(), Question::Export(export.clone()));
+        let copying = self.copying.take();
         self.engine.ask(question, move |answer| {
             if let Some((
                 Answer::Export {
@@ -440,7 +451,7 @@ impl Session {
             )) = session.or_notify(answer)
             {
                 spawn_local(async move {
-                    let notice = hand_over(export, &name, &blob, guarded, is_marked).await;
+                    let notice = hand_over(export, copying, &name, &blob, guarded, is_marked).await;
                     let notice = notice.unwrap_or_else(|problem| Some(problem.into()));
                     session.apply(ViewAction::Notify(notice));
                 });
@@ -459,16 +470,16 @@ impl Session {
 
 async fn hand_over(
     mut export: Export,
+    copying: Option<Reserved>,
     name: &str,
     blob: &Blob,
     guarded: usize,
     is_marked: bool,
 ) -> Result<Option<Notice>, Diagnostic> {
-    let is_copy = matches!(export.content, Content::Cells(_));
-    if is_copy {
-        browser::copy(&files::read_text(blob).await?).await?;
-    } else {
-        files::download(name, blob)?;
+    let is_copy = copying.is_some();
+    match copying {
+        Some(clipboard) => clipboard.fill(blob).await?,
+        None => files::download(name, blob)?,
     }
     if guarded == 0 && !is_marked {
         return Ok(is_copy.then(|| Notice::new("copied, ready to paste into a spreadsheet")));

@@ -27,6 +27,8 @@ Commands:
   test export [duckdb|spark|dbt]       Run all exports on the real engines, and compare rows
   test browser [--dev|--no-build] [ARGS]
                                        Build the site and test it; ARGS go to Playwright
+  test other-browsers [--dev|--no-build] [ARGS]
+                                       The same for a short set in Firefox and WebKitGTK
   bench [LINE...] [--rows N] [--runs N] [--engines rowplay,duckdb,arquero]
                                        Build the site and time it; see docs/performance.md
 
@@ -105,17 +107,21 @@ impl Task {
             Some("rust") => Part::Rust,
             Some("quick") => Part::Quick,
             Some("export") => Part::Export,
-            Some("browser") => {
+            Some(name @ ("browser" | "other-browsers")) => {
                 let mut has = |flag: &str| args.extract_if(.., |it| it == flag).count() > 0;
-                Part::Browser(match (has("--dev"), has("--no-build")) {
+                let site = match (has("--dev"), has("--no-build")) {
                     (_, true) => Site::Existing,
                     (true, _) => Site::Built(Profile::Dev),
                     _ => Site::Built(Profile::Release),
-                })
+                };
+                match name {
+                    "browser" => Part::Browser(site),
+                    _ => Part::OtherBrowsers(site),
+                }
             }
             Some("--help" | "-h") => return Ok(Self::Help),
             _ => bail!(
-                "the tests have no part {name:?}; choose quick, format, lint, rust, export or browser"
+                "the tests have no part {name:?}; choose quick, format, lint, rust, export, browser or other-browsers"
             ),
         };
         Ok(Self::Test(Some((part, args))))
@@ -161,6 +167,10 @@ mod tests {
         assert_eq!(
             parse("test browser --grep share --dev").unwrap(),
             Task::Test(Some((Part::Browser(Site::Built(Profile::Dev)), rest)))
+        );
+        assert_eq!(
+            parse("test other-browsers --no-build").unwrap(),
+            Task::Test(Some((Part::OtherBrowsers(Site::Existing), Vec::new())))
         );
         let rest = vec!["sort".into(), "--rows=9".into()];
         assert_eq!(parse("bench sort --rows=9").unwrap(), Task::Bench(rest));

@@ -4,7 +4,7 @@ use std::env;
 use std::ffi::OsString;
 use std::thread;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::{
     announce,
@@ -23,6 +23,8 @@ pub enum Part {
     /// Runs every export on its engine. `Rust` only prints them.
     Export,
     Browser(Site),
+    /// A short set in Firefox and WebKitGTK.
+    OtherBrowsers(Site),
 }
 
 /// The site that the browser tests run on.
@@ -31,6 +33,15 @@ pub enum Site {
     Built(Profile),
     /// The one in `dist/`, as it is.
     Existing,
+}
+
+impl Site {
+    fn prepare(self) -> Result<()> {
+        match self {
+            Self::Built(profile) => site::build(Shell::new(), profile),
+            Self::Existing => Ok(()),
+        }
+    }
 }
 
 pub fn run_all() -> Result<()> {
@@ -43,6 +54,10 @@ pub fn run_all() -> Result<()> {
         tested.and(site.join().expect("building the site does not panic"))
     })?;
     Part::Browser(Site::Existing).run(&[])?;
+    let mut shell = Shell::new();
+    if tools::other_browsers(&mut shell)? {
+        other_browsers(&shell, Site::Existing, &[])?;
+    }
     announce("Everything passed");
     Ok(())
 }
@@ -50,7 +65,7 @@ pub fn run_all() -> Result<()> {
 impl Part {
     /// Each part starts from the user's own toolchain, and fetches only what it needs.
     pub fn run(self, args: &[OsString]) -> Result<()> {
-        let shell = Shell::new();
+        let mut shell = Shell::new();
         match self {
             Self::Format => format(&shell),
             Self::Lint => lint(shell),
@@ -62,6 +77,13 @@ impl Part {
                 rust(&shell, args)
             }
             Self::Browser(site) => browser(shell, site, args),
+            Self::OtherBrowsers(site) => {
+                ensure!(
+                    tools::other_browsers(&mut shell)?,
+                    "there is no browser to test in"
+                );
+                other_browsers(&shell, site, args)
+            }
         }
     }
 }
@@ -147,12 +169,21 @@ fn browser(mut shell: Shell, site: Site, args: &[OsString]) -> Result<()> {
         .args(["run", "lint"])
         .run()?;
 
-    if let Site::Built(profile) = site {
-        site::build(Shell::new(), profile)?;
-    }
+    site.prepare()?;
     announce("Running the browser tests");
-    tools::npm(&shell, BROWSER_TESTS)?
-        .args(["test", "--"])
+    playwright(&shell, "test", args)
+}
+
+fn other_browsers(shell: &Shell, site: Site, args: &[OsString]) -> Result<()> {
+    tools::packages(shell, BROWSER_TESTS)?;
+    site.prepare()?;
+    announce("Running the short set in other browsers");
+    playwright(shell, "test:other", args)
+}
+
+fn playwright(shell: &Shell, script: &str, args: &[OsString]) -> Result<()> {
+    tools::npm(shell, BROWSER_TESTS)?
+        .args(["run", script, "--"])
         .args(args)
         .run()
 }

@@ -2,6 +2,7 @@
 
 pub mod address;
 pub mod autosave;
+pub mod clipboard;
 pub mod converter;
 pub mod crashes;
 pub mod engine;
@@ -15,26 +16,15 @@ pub mod store;
 pub mod teach_worker;
 
 use gloo::utils::{document, window};
-use rowplay_model::Diagnostic;
 use wasm_bindgen::JsCast;
-use wasm_bindgen_futures::JsFuture;
 use web_sys::{Element, Event, HtmlElement};
+
+pub use clipboard::copy;
 
 /// A name that nothing else in this browser's storage has.
 pub fn unique_key() -> String {
     let random = js_sys::Math::random() * 2f64.powi(52);
     format!("{:x}-{:x}", js_sys::Date::now() as u64, random as u64)
-}
-
-pub async fn copy(text: &str) -> Result<(), Diagnostic> {
-    let refused = || Diagnostic::error("the browser did not let this page use the clipboard");
-    let clipboard = window().navigator().clipboard();
-    // Pages served without HTTPS have no clipboard at all.
-    if clipboard.is_undefined() {
-        return Err(refused());
-    }
-    let copied = JsFuture::from(clipboard.write_text(text)).await;
-    copied.map(drop).map_err(|_| refused())
 }
 
 /// Gives the keyboard to the first match of `selector`, in `scope` or else the whole page.

@@ -7,6 +7,7 @@ use idb::{
     Database, DatabaseEvent, Error, Factory, ObjectStore, ObjectStoreParams, Transaction,
     TransactionMode::{self, ReadOnly, ReadWrite},
 };
+use js_sys::Array;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{Blob, DomException, Storage, StorageManager};
@@ -58,7 +59,8 @@ pub async fn record(key: &str) -> Result<Option<StoredPipeline>> {
 pub async fn file(key: &str) -> Result<Option<Blob>> {
     let stores = begin(ReadOnly).await?;
     let found = stores.files.get(JsValue::from(key))?.await?;
-    Ok(found.and_then(|blob| blob.dyn_into().ok()))
+    let of_bytes = |bytes| Blob::new_with_buffer_source_sequence(&Array::of1(&bytes));
+    Ok(found.and_then(|content| content.dyn_into().or_else(of_bytes).ok()))
 }
 
 /// Stores a pipeline without overwriting another tab's changes, and returns the key that it got.
@@ -82,8 +84,19 @@ pub async fn write_file(key: &str, content: &Blob) -> Result<()> {
     if stores.files.get_key(key.clone())?.await?.is_some() {
         return Ok(());
     }
+    match put_file(&key, content).await {
+        // Safari's private windows store no `Blob`, but do store its bytes.
+        Err(StorageError::Failed) => {
+            let bytes = JsFuture::from(content.array_buffer()).await;
+            put_file(&key, &bytes.map_err(|_| StorageError::Failed)?).await
+        }
+        written => written,
+    }
+}
+
+async fn put_file(key: &JsValue, content: &JsValue) -> Result<()> {
     let stores = begin(ReadWrite).await?;
-    stores.files.put(content, Some(&key))?.await?;
+    stores.files.put(content, Some(key))?.await?;
     stores.end().await
 }
 

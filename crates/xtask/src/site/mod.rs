@@ -3,6 +3,7 @@
 mod gallery;
 mod offline;
 mod page;
+mod requirements;
 mod styles;
 
 use std::env;

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
-use super::{WORKERS, offline::REGISTER};
+use super::{WORKERS, offline::REGISTER, requirements::CHECK};
 
 /// The policy, scripts aside. Yew positions things through `style` attributes.
 const POLICY: [&str; 10] = [
@@ -31,8 +31,8 @@ early.worker.onmessage = early.worker.onerror = (event) => {
 window.rowplayEarly = early;
 "#;
 
-/// Adds the Content-Security-Policy, the workers' addresses in their `folder`, and what starts
-/// the first of them and the service worker.
+/// Adds the Content-Security-Policy, the workers' addresses in their `folder`, the check of the
+/// browser, and what starts the first worker and the service worker.
 pub fn finish(html: &str, folder: &str, release: &str) -> Result<String> {
     // A policy covers only what follows it, and the charset must come first.
     let (start, rest) = html
@@ -46,7 +46,7 @@ pub fn finish(html: &str, folder: &str, release: &str) -> Result<String> {
     let rest = format!(
         "{workers}\
          <meta name=\"rowplay-release\" content=\"{release}\">\n\
-         <script>{START_WORKER}{REGISTER}</script>{rest}"
+         <script>{CHECK}</script><script>{START_WORKER}{REGISTER}</script>{rest}"
     );
     let policy = policy(&rest);
     Ok(format!(
@@ -108,8 +108,11 @@ mod tests {
         assert!(lines[1].starts_with(
             "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
         ));
-        let own = script_hash(&[START_WORKER, REGISTER].concat());
-        let scripts = format!("script-src 'self' 'wasm-unsafe-eval' '{own}' '{HASH}'\">");
+        let (check, own) = (
+            script_hash(CHECK),
+            script_hash(&[START_WORKER, REGISTER].concat()),
+        );
+        let scripts = format!("script-src 'self' 'wasm-unsafe-eval' '{check}' '{own}' '{HASH}'\">");
         assert!(lines[1].ends_with(&scripts));
         assert_eq!(
             lines[2..6],

@@ -52,7 +52,7 @@ pub fn headless_chromium(shell: &mut Shell) -> Result<()> {
     const SHELL: &str = "chromium-headless-shell";
     if env::var_os(CHROMIUM).is_none_or(|name| name.is_empty()) {
         if shell.find(SHELL).is_none() {
-            try_apt(shell, SHELL);
+            install::try_apt(shell, &[SHELL]);
         }
         if let Some(found) = shell.find(SHELL) {
             shell.set(CHROMIUM, found);
@@ -60,15 +60,6 @@ pub fn headless_chromium(shell: &mut Shell) -> Result<()> {
         }
     }
     chromium(shell)
-}
-
-/// The system's package brings the libraries that a bare container lacks.
-fn try_apt(shell: &Shell, package: &str) {
-    if install::can_apt(shell)
-        && let Err(error) = install::apt(shell, &[package])
-    {
-        eprintln!("warning: {error:#}");
-    }
 }
 
 /// The Chromium that the user names, or the system's, or else Playwright's own.
@@ -81,7 +72,8 @@ pub fn chromium(shell: &mut Shell) -> Result<()> {
         return Ok(());
     }
     if find_chromium(shell).is_none() {
-        try_apt(shell, "chromium");
+        // The system's package brings the libraries that a bare container lacks.
+        install::try_apt(shell, &["chromium"]);
     }
     if let Some(found) = find_chromium(shell) {
         shell.set(CHROMIUM, found);

@@ -86,3 +86,12 @@ pub fn apt(shell: &Shell, packages: &[&str]) -> Result<()> {
         .args(packages)
         .run()
 }
+
+/// For packages that there is a way to do without.
+pub fn try_apt(shell: &Shell, packages: &[&str]) {
+    if can_apt(shell)
+        && let Err(error) = apt(shell, packages)
+    {
+        eprintln!("warning: {error:#}");
+    }
+}

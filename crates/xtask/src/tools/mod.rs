@@ -3,11 +3,13 @@
 mod browser;
 mod cache;
 mod install;
+mod other_browsers;
 mod python;
 mod version;
 mod wasm;
 
 pub use browser::{BROWSER_TESTS, chromium, headless_chromium, npm, packages};
+pub use other_browsers::other_browsers;
 pub use python::engines;
 pub use wasm::{WASM, trunk, wasm_bindgen, wasm_opt, wasm_target};
 

@@ -75,7 +75,7 @@ fn use_awaited_export(session: Session) {
             .filter(|_| !matches!(status, Status::Starting | Status::Running))
         {
             session.apply(ResultsAction::AwaitExport(None));
-            session.current().export(export);
+            session.current().continue_export(export);
         }
     });
 }

@@ -175,7 +175,7 @@ pub fn tools(session: &Session) -> Html {
     html! {
         <>
             if is_hidden {
-                <button class="small" onclick={session.does(ViewAction::Explain(true))}>{ icon("route") }{ "Explain" }</button>
+                <button class="small" id="explain" title="Explain the row that you click" onclick={session.does(ViewAction::Explain(true))}>{ icon("route") }{ "Explain" }</button>
             }
             if planned_step(session).is_some() && !is_playing {
                 <button class="small" id="plan" title="Show the query as steps, with their rows" aria-pressed={shows_plan.to_string()}
