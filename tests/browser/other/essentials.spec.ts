@@ -107,7 +107,9 @@ test("after one visit the site works offline", async ({ host, tab }) => {
     .poll(() => tab.evaluate(() => navigator.serviceWorker.controller?.state))
     .toBe("activated");
   host.isDown = true;
-  await tab.reload();
+  // Under WebDriver, Firefox reloads past the service worker.
+  await tab.goto("about:blank");
+  await tab.goto(host.address);
   await ran(tab);
   await upload(tab);
 });

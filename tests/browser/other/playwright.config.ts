@@ -8,7 +8,7 @@ export default defineConfig({
   forbidOnly: Boolean(process.env.CI),
   retries: process.env.CI ? 1 : 0,
   reporter: "list",
-  timeout: 120_000,
+  timeout: 90_000,
   expect: { timeout: 30_000 },
   // `cargo xtask test other-browsers` says why one is left out.
   projects: [

@@ -15,7 +15,7 @@ pub mod pipeline_file;
 pub mod store;
 pub mod teach_worker;
 
-use gloo::utils::{document, window};
+use gloo::utils::document;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, Event, HtmlElement};
 
