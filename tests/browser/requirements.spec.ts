@@ -6,10 +6,9 @@ const LACKS: Record<string, () => void> = {
   "light-dark()": () => {
     CSS.supports = (...asked: string[]) => !asked.join().includes("light-dark");
   },
-  ":has()": () => {
-    CSS.supports = (...asked: string[]) => !asked.join().includes(":has");
+  "alternative text in CSS": () => {
+    CSS.supports = (...asked: string[]) => !asked.join().includes("/");
   },
-  ClipboardItem: () => Reflect.deleteProperty(window, "ClipboardItem"),
   WebAssembly: () => Reflect.deleteProperty(window, "WebAssembly"),
   SIMD: () => {
     WebAssembly.validate = (bytes) => !(bytes as Uint8Array).includes(0x7b);

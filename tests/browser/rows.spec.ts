@@ -212,3 +212,32 @@ test("the next day has a later clock, and leaves the checks true", async ({
   await app.tab("Problems");
   await expect(app.panel).toHaveText("No problems.");
 });
+
+test("the bar above the rows stays on one line", async ({ visit }) => {
+  const app = await visit(
+    linkTo(`steps = [
+      { name = "Many", kind = "generate_rows", count = 100000 },
+      { name = "Query", kind = "sql", from = ["Many"], sql = "SELECT * FROM Many" },
+    ]`),
+  );
+  const expectOneLine = async (...widths: number[]): Promise<void> => {
+    for (const width of widths) {
+      await app.page.setViewportSize({ width, height: 900 });
+      const bar = await app.page.locator(".panel-bar").boundingBox();
+      expect(bar?.height, `at ${width} pixels`).toBe(40);
+    }
+  };
+  await app.ran();
+  await app.step("Query").click();
+  await expect(app.button("Plan")).toBeVisible();
+  await expectOneLine(1366, 1400, 1440, 1536, 1700, 1920);
+  await app.grid.getByRole("gridcell").first().click();
+  await app.button("Put explanations away").click();
+  await expect(app.button("Explain")).toBeVisible();
+  await expectOneLine(1400, 1440, 1536, 1700, 1920);
+
+  await app.page.goto("./");
+  await app.step("Sorter").click();
+  await expect(app.button("Play")).toBeVisible();
+  await expectOneLine(1280, 1366, 1400, 1440, 1536, 1920);
+});

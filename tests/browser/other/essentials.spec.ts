@@ -97,7 +97,7 @@ test("steps are copied", async ({ host, tab }) => {
 });
 
 test("a browser that lacks a feature gets a message", async ({ host, tab }) => {
-  host.publish("old/", site("delete window.ClipboardItem"));
+  host.publish("old/", site("delete window.WebAssembly"));
   await tab.goto(`${host.address}old/`);
   expect(await tab.texts("h1")).toEqual(["Rowplay cannot run in this browser"]);
 });

@@ -7,13 +7,12 @@
 pub const CHECK: &str = r#"
 (function () {
   try {
-    if (CSS.supports("color", "light-dark(red, red)") && CSS.supports("selector(:has(a))") &&
-      (!isSecureContext || ClipboardItem) &&
+    if (CSS.supports("color", "light-dark(red, red)") && CSS.supports("content", '"" / ""') &&
       WebAssembly.validate(new Uint8Array([0, 97, 115, 109, 1, 0, 0, 0, 1, 5, 1, 96, 1, 123, 0]))) return;
   } catch (missing) {}
   document.write('<title>Rowplay</title><meta name="viewport" content="width=device-width">' +
     '<main style="max-width:34em;margin:3em auto;padding:1em;font:16px/1.5 sans-serif">' +
-    "<h1>Rowplay cannot run in this browser</h1><p>It needs Chrome or Edge 123, Firefox 127, " +
+    "<h1>Rowplay cannot run in this browser</h1><p>It needs Chrome or Edge 123, Firefox 128, " +
     "Safari 17.5, or a later one, with WebAssembly turned on.</p></main><template>");
 })();
 "#;

@@ -108,7 +108,7 @@ fn tab_button(session: &Session, tab: Tab, title: &'static str, imported: usize)
             tabindex={if is_current { "0" } else { "-1" }} onclick={session.does(ViewAction::ShowTab(tab))}>
             { title }
             if let Some(count) = count {
-                { " " }<small class={classes!(is_alarming.then_some("bad"))}>{ names::grouped(count) }</small>
+                { " " }<small class={classes!(is_alarming.then_some("bad"), (count > 999).then_some("long"))}>{ names::grouped(count) }</small>
             }
         </button>
     }
