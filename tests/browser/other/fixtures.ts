@@ -160,11 +160,11 @@ export const test = base.extend<{ tab: Session }, { session: Session }>({
     host.publish("", site(WATCH));
     await session.goto(host.address);
     await use(session);
-    if (info.status !== info.expectedStatus)
-      await writeFile(
-        info.outputPath("failure.png"),
-        await session.screenshot(),
-      );
+    // Not a screenshot: without a graphics card, WebKit never gives one of a page at rest.
+    if (info.status !== info.expectedStatus) {
+      const body = await session.evaluate(() => document.body.innerText);
+      await writeFile(info.outputPath("page.txt"), body);
+    }
     expect(host.asked.filter((name) => name.startsWith("fault/"))).toEqual([]);
   },
 });

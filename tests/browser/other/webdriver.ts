@@ -64,11 +64,6 @@ export class Session {
     return this.post("execute/sync", { script, args });
   }
 
-  async screenshot(): Promise<Buffer> {
-    const data = await request<string>("GET", `${this.address}/screenshot`);
-    return Buffer.from(data, "base64");
-  }
-
   /** The text of each element that the selector finds. */
   texts(selector: string): Promise<string[]> {
     return this.evaluate(
