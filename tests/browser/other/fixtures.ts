@@ -96,7 +96,7 @@ async function webkit(started: ChildProcess[]): Promise<Driver> {
     env: {
       DISPLAY: `:${parseInt(display)}`,
       GDK_BACKEND: "x11",
-      // There is no graphics card.
+      // Without a graphics card, compositing is slow.
       WEBKIT_DISABLE_COMPOSITING_MODE: "1",
     },
     capabilities: {},
@@ -160,7 +160,7 @@ export const test = base.extend<{ tab: Session }, { session: Session }>({
     host.publish("", site(WATCH));
     await session.goto(host.address);
     await use(session);
-    // Not a screenshot: without a graphics card, WebKit never gives one of a page at rest.
+    // Not a screenshot: without compositing, WebKit never gives one of a page at rest.
     if (info.status !== info.expectedStatus) {
       const body = await session.evaluate(() => document.body.innerText);
       await writeFile(info.outputPath("page.txt"), body);
