@@ -1,6 +1,7 @@
 import path from "node:path";
 import { defineConfig } from "@playwright/test";
 import { onPath } from "./support/programs.ts";
+import { RUNNING } from "./support/running.ts";
 
 // `cargo xtask test browser` sets both variables. The fallbacks let `npm test` run by itself,
 // on the site that is already in dist/.
@@ -17,15 +18,10 @@ function chromiumOnPath(): string | undefined {
 }
 
 export default defineConfig({
+  ...RUNNING,
   testIgnore: "other/**",
   outputDir: "../../target/browser-tests",
   fullyParallel: true,
-  workers: 2,
-  forbidOnly: Boolean(process.env.CI),
-  // A test that passes only at its second try is listed as flaky.
-  retries: process.env.CI ? 1 : 0,
-  reporter: "list",
-  timeout: 90_000,
   expect: { timeout: 15_000 },
   webServer: {
     // From a sub-path, an absolute address in the site finds nothing.
