@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "./support/fixtures.ts";
+import { textOf } from "./support/rowplay.ts";
 
 const PROJECTS = fileURLToPath(
   new URL("../../crates/import/tests/projects", import.meta.url),
@@ -93,4 +94,17 @@ test("a damaged project is refused, and the open pipeline stays", async ({
     app.page.getByText("cannot be opened: the XML is wrong at line 2"),
   ).toBeVisible({ timeout: 60_000 });
   expect(await app.text()).toBe(before);
+});
+
+test("a link holds a placeholder's script only if it is ticked", async ({
+  app,
+}) => {
+  await app.drop(
+    "score.toml",
+    `format = 1
+    steps = [{ name = "Score", kind = "placeholder", source = "try walrus" }]`,
+  );
+  await expect(app.step("Score")).toBeVisible();
+  expect(textOf(await app.share())).not.toContain("walrus");
+  expect(textOf(await app.share("the placeholders' scripts"))).toContain("walrus");
 });

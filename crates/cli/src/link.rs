@@ -29,6 +29,9 @@ pub struct Arguments {
     /// Leave an exercise's solution and answers in the link, and an exam's hints
     #[arg(long)]
     solution: bool,
+    /// Leave the scripts of an import's placeholders in the link
+    #[arg(long)]
+    scripts: bool,
     #[command(flatten)]
     inputs: Inputs,
 }
@@ -86,6 +89,12 @@ pub fn link(arguments: &Arguments) -> Result<ExitCode> {
     let mut shared = teach::with_files(&pinned, &files)?;
     if !arguments.solution {
         shared = teach::marking::learners_copy(&shared)?;
+    }
+    if !arguments.scripts && teach::has_scripts(&shared) {
+        shared = teach::without_scripts(&shared)?;
+        let warning = Diagnostic::warning("the link leaves out the placeholders' scripts");
+        let hint = "read them for passwords, and then add --scripts";
+        print::diagnostic(&warning.hint(hint), None);
     }
     let link = link::encode(&arguments.base, &shared)?;
     if link.len() > link::SAFE_LENGTH {

@@ -30,7 +30,7 @@ pub use lesson::{Focus, Lesson, Stop, Try};
 pub use references::{changes, references, rename_step};
 use serde::{Deserialize, Serialize};
 pub use set::ExerciseSet;
-pub use sharing::{has_secrets, names_file, sheets_read, with_files};
+pub use sharing::{has_scripts, has_secrets, names_file, sheets_read, with_files, without_scripts};
 pub use task::{Done, Task};
 pub use verdict::{Breach, DataSet, Rule, Trial, Verdict};
 

@@ -30,6 +30,16 @@ pub fn has_secrets(pipeline: &Pipeline) -> bool {
         || held(pipeline).any(|(_, exercise)| has_secrets(&exercise))
 }
 
+/// Whether it, or an exercise that it holds, has [a placeholder's script](Pipeline::is_script).
+pub fn has_scripts(pipeline: &Pipeline) -> bool {
+    pipeline.scripts().next().is_some() || held(pipeline).any(|(_, it)| has_scripts(&it))
+}
+
+pub fn without_scripts(pipeline: &Pipeline) -> Result<Pipeline, Diagnostic> {
+    let held = rewrite_held(pipeline, |it| without_scripts(it.pipeline))?;
+    pipeline.edited(pipeline.scripts().map(Edit::Remove).chain(held))
+}
+
 /// Puts what `change` makes of it in place of each exercise that is held as text.
 pub(crate) fn rewrite_held(
     pipeline: &Pipeline,

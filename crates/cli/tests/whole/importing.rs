@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use rowplay_model::link;
+
 use crate::{command::rowplay, project_root};
 
 #[test]
@@ -44,4 +46,26 @@ fn each_project_is_written_with_its_data_and_runs_though_another_file_is_bad() {
         let (status, _, errors) = rowplay(folder.path(), &["run", row[1]]);
         assert_eq!(status, 0, "{}: {errors}", row[1]);
     }
+}
+
+#[test]
+fn a_link_holds_a_placeholders_script_only_if_told_to() {
+    let folder = tempfile::tempdir().unwrap();
+    let pipeline = r#"format = 1
+        tasks = [{ name = "Send", kind = "placeholder", source = "try walrus", pass = true }, { name = "Load", kind = "flow" }]
+        steps = [
+          { name = "Rows", kind = "generate_rows", count = 1, flow = "Load" },
+          { name = "Score", kind = "placeholder", from = ["Rows"], flow = "Load", source = "or walrus", pass = true },
+        ]"#;
+    fs::write(folder.path().join("p.toml"), pipeline).unwrap();
+    let scripts = |call: &[&str]| {
+        let (status, link, errors) = rowplay(folder.path(), call);
+        assert_eq!(status, 0, "{errors}");
+        let shared = link::decode(link.trim()).unwrap().to_string();
+        assert!(shared.contains("Score"), "{shared}");
+        shared.matches("walrus").count()
+    };
+    assert_eq!(scripts(&["link", "p.toml"]), 0);
+    assert_eq!(scripts(&["link", "p.toml", "--scripts"]), 2);
+    assert_eq!(scripts(&["trace", "p.toml", "Score", "1", "--link"]), 0);
 }

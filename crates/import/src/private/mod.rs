@@ -159,7 +159,8 @@ impl Cleaner {
 
     fn prose(&self, text: &str) -> String {
         let text = self.message(text);
-        without(&text, texts::private_values(&text))
+        let text = without(&text, texts::private_values(&text));
+        without(&text, texts::told_values(&text))
     }
 
     /// A placeholder's script, or its settings.

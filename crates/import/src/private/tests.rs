@@ -153,3 +153,22 @@ fn constants_lose_their_secrets_and_private_rows_leave_the_pipeline() {
     assert_eq!(beside.len(), 2);
     assert_eq!(beside["a.csv"], files[0].1.as_bytes());
 }
+
+#[test]
+fn a_note_loses_the_password_that_it_tells() {
+    let note = |text: &str| {
+        let mut draft = Draft::new("", Dialect::Ssis);
+        draft.notes.push(text.into());
+        remove(&mut draft);
+        draft.notes.concat()
+    };
+    for text in [
+        "The password is walrus.",
+        "The password for the test server is now walrus",
+        "Log in with username 'walrus' and password walrus7",
+    ] {
+        assert!(!note(text).contains("walrus"), "{}", note(text));
+    }
+    let same = "Skip a user whose password is empty, or whose password expired";
+    assert_eq!(note(same), same);
+}

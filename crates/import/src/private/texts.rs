@@ -147,6 +147,24 @@ pub fn private_values(text: &str) -> Vec<Range<usize>> {
     values
 }
 
+/// The values in sentences such as `the password is x` and `log in with user "x"`.
+pub fn told_values(text: &str) -> Vec<Range<usize>> {
+    let told = regex!(
+        r#"(?ix) \b(?: pass(?:word|phrase|code) | pwd | (?:api|access|secret)\ key | user\ ?(?:name|id) )
+        (?: (?:\ (?:for|of|to|on)(?:\ \S+){1,3}?)? \ (?:is|was)(?:\ (?:now|still))? :?\ +(\S+)
+          | \ +("[^"\r\n]+" | '[^'\r\n]+' | \S*\d\S*) )"#
+    );
+    let values = told.captures_iter(text);
+    let values = values.filter_map(|it| it.get(1).or(it.get(2)));
+    let is_plain = |word: &str| {
+        let word = word.trim_end_matches(['.', ',', ';']);
+        ["not", "null", "empty", "blank", "missing", "wrong", "required", "the", "a", "in"]
+            .iter()
+            .any(|it| it.eq_ignore_ascii_case(word))
+    };
+    Vec::from_iter(values.filter(|it| !is_plain(it.as_str())).map(|it| it.range()))
+}
+
 /// The texts in a script that may be a password or a host: single words that it passes or keeps,
 /// unless they are among the `known` names. Those that it only compares with stay.
 pub fn doubtful_literals(script: &str, known: &HashSet<String>) -> Vec<Range<usize>> {

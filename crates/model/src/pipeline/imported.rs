@@ -2,6 +2,8 @@
 
 use crate::{Pipeline, Place, Setting, names};
 
+const SCRIPT: &str = "source";
+
 impl Pipeline {
     /// The kind of step, and of task, that stands for what cannot be run.
     pub const PLACEHOLDER: &'static str = "placeholder";
@@ -26,7 +28,19 @@ impl Pipeline {
         self.parts().filter(|(_, it)| is_placeholder(it))
     }
 
-    /// Whether the place is in one.
+    /// Whether this key of a step or a task is a placeholder's script. No rule can tell every
+    /// secret in a script from its other words, so a link holds one only if its sender says so.
+    pub fn is_script(settings: &Setting, key: &str) -> bool {
+        key == SCRIPT && is_placeholder(settings)
+    }
+
+    /// Where those scripts are.
+    pub fn scripts(&self) -> impl Iterator<Item = Place> {
+        let with_script = self.placeholders().filter(|it| it.1.get(SCRIPT).is_some());
+        with_script.map(|(place, _)| place.join(SCRIPT))
+    }
+
+    /// Whether the place is in a placeholder.
     pub fn is_placeholder(&self, place: &Place) -> bool {
         let task = || Some(self.task(place.in_task()?.0)?.settings);
         let step = place.step.as_ref().and_then(|it| self.step(it));

@@ -157,7 +157,10 @@ fn tampering(given: Part, attempt: &Pipeline) -> Option<Rule> {
     let options = Options::new(given.settings, Place::top());
     // A SQL step's dialect is part of what its query means.
     let has_sql_dialect = SqlDialect::set_in(given.settings).is_some();
-    let is_free = |key: &str| FREE.contains(&key) && !(key == "dialect" && has_sql_dialect);
+    let is_free = |key: &str| {
+        FREE.contains(&key) && !(key == "dialect" && has_sql_dialect)
+            || Pipeline::is_script(given.settings, key)
+    };
     let (key, _) = options.entries().find(|(key, option)| {
         option.is_set() && !is_free(key) && kept.settings.get(key) != option.setting
     })?;

@@ -87,6 +87,11 @@ impl Editor {
         );
         let mut lines = vec![parts];
         lines.extend(describe_teaching(shared));
+        match (teach::has_scripts(shared), teach::has_scripts(given)) {
+            (true, _) => lines.push("the placeholders' scripts".into()),
+            (false, true) => lines.push("left out: the placeholders' scripts".into()),
+            (false, false) => {}
+        }
         let mut whole = Vec::new();
         for name in shared.file_names() {
             match shared.file(name) {

@@ -14,7 +14,7 @@ use crate::{
     state::{Guide, ViewAction},
     ui::{
         common::{problem::problem, sentence},
-        teach::{ShareOptions, learners_copy},
+        teach::{ShareOptions, fields, learners_copy},
         widgets::{Modal, icon},
     },
 };
@@ -23,6 +23,14 @@ struct ShareLink {
     /// From the `#` on.
     fragment: String,
     contents: Vec<String>,
+}
+
+/// What the sender has put into the link, of what it leaves out by default.
+#[derive(Clone, PartialEq)]
+struct Choices {
+    ticked: Vec<String>,
+    with_solutions: bool,
+    with_scripts: bool,
 }
 
 #[derive(Properties, PartialEq)]
@@ -39,15 +47,22 @@ pub fn Share(&Props { is_hand_in }: &Props) -> Html {
     );
     let ticked = use_state(Vec::<String>::new);
     let with_solutions = use_state(|| false);
+    let with_scripts = use_state(|| false);
+    let has_scripts = use_memo(given.clone(), |given| given.iter().any(teach::has_scripts));
     let made = use_state(|| None);
 
     let (asker, set_made) = (session.clone(), made.setter());
-    let inputs = ((*ticked).clone(), given.clone(), *with_solutions);
+    let choices = Choices {
+        ticked: (*ticked).clone(),
+        with_solutions: *with_solutions,
+        with_scripts: *with_scripts,
+    };
+    let inputs = (given.clone(), choices);
     use_effect_with(inputs.clone(), move |inputs| {
         let inputs = inputs.clone();
         spawn_local(async move {
             let link =
-                async { make_link(&asker, &(*inputs.1).clone()?, &inputs.0, inputs.2).await }.await;
+                async { make_link(&asker, &(*inputs.0).clone()?, &inputs.1).await }.await;
             set_made.set(Some((inputs, link)));
         });
     });
@@ -69,6 +84,10 @@ pub fn Share(&Props { is_hand_in }: &Props) -> Html {
         <Modal {title} on_close={session.does(ViewAction::ShowDialog(None))}>
             <p class="soft">{ "The link itself holds the pipeline. Nothing is sent to a server." }</p>
             <ShareOptions {with_solutions} {is_hand_in} />
+            if *has_scripts {
+                { fields::tick("Include the placeholders' scripts", *with_scripts, Some(with_scripts.setter().to_callback())) }
+                <p class="soft">{ "Read them first: a script may hold a password that the import could not tell from other words." }</p>
+            }
             if !uploads.is_empty() {
                 <fieldset>
                     <legend class="label">{ "Your files" }</legend>
@@ -177,12 +196,11 @@ fn snippet(site: &str, fragment: &str, title: &str) -> String {
 async fn make_link(
     session: &Session,
     given: &Pipeline,
-    ticked: &[String],
-    with_solutions: bool,
+    choices: &Choices,
 ) -> Result<ShareLink, Diagnostic> {
     let editor = &session.editor;
     let (mut contents, mut cuts) = (Vec::new(), Vec::new());
-    for name in ticked {
+    for name in &choices.ticked {
         let too_large = || format!("{name} is larger than the 8 MB that a link may hold");
         let upload = match (
             editor.document().upload(name),
@@ -215,7 +233,10 @@ async fn make_link(
         contents.push((name.clone(), files::read(&file).await?));
     }
     let mut shared = editor.to_share(given, &contents)?;
-    if !with_solutions {
+    if !choices.with_scripts {
+        shared = teach::without_scripts(&shared)?;
+    }
+    if !choices.with_solutions {
         shared = learners_copy(session, shared).await?;
     }
     // An exercise opens on its first step, and the selected one may be part of an answer.

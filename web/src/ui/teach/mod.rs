@@ -4,7 +4,7 @@ mod attempt;
 mod class;
 mod earlier;
 mod exercise_editor;
-mod fields;
+pub mod fields;
 mod gallery;
 mod guide;
 mod set;

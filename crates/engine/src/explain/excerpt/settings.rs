@@ -31,12 +31,13 @@ pub fn essentials(pipeline: &Pipeline, clock: &Clock, runs: usize, subject: &Sub
         }),
         None => Setting::Map(Vec::new()),
     };
-    let steps = pipeline
-        .steps()
-        .map(|step| only(step.settings, &|key| key != "note"));
-    let tasks = pipeline
-        .tasks()
-        .map(|task| only(task.settings, &|key| key != "note"));
+    let bare = |part: &Setting| {
+        only(part, &|key| {
+            !["note", Pipeline::IMPORT_NOTES].contains(&key) && !Pipeline::is_script(part, key)
+        })
+    };
+    let steps = pipeline.steps().map(|step| bare(step.settings));
+    let tasks = pipeline.tasks().map(|task| bare(task.settings));
     let now = Setting::Time(clock.unread().now().to_string());
     let title = match subject {
         Subject::Row(at) => format!("One row of {}", at.output),
