@@ -135,10 +135,10 @@ impl<'a> Options<'a> {
 
     /// The columns that this list names, each once.
     pub fn columns(&self, schema: &Schema) -> Result<Vec<usize>> {
-        let mut columns = Vec::new();
+        let (mut columns, mut is_listed) = (Vec::new(), vec![false; schema.len()]);
         for item in self.items() {
             let column = item.column(schema)?;
-            if columns.contains(&column) {
+            if std::mem::replace(&mut is_listed[column], true) {
                 return Err(item.error(format!("{} is listed twice", item.text())));
             }
             columns.push(column);

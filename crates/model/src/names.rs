@@ -1,19 +1,28 @@
 //! Names of steps, columns and tables: matched in any letter case, and suggested when misspelt.
 
+use std::cmp::Ordering;
+
 /// Whether two names are the same, in any letter case.
 pub fn same(a: &str, b: &str) -> bool {
+    compare(a, b).is_eq()
+}
+
+/// The order of their small letters.
+pub fn compare(a: &str, b: &str) -> Ordering {
     // Most names that are compared differ, and early.
     let first_difference = a
         .bytes()
         .zip(b.bytes())
         .find(|(a, b)| !a.eq_ignore_ascii_case(b));
     match first_difference {
-        None => return a.len() == b.len(),
-        Some((a, b)) if a.is_ascii() && b.is_ascii() => return false,
+        None => return a.len().cmp(&b.len()),
+        Some((a, b)) if a.is_ascii() && b.is_ascii() => {
+            return a.to_ascii_lowercase().cmp(&b.to_ascii_lowercase());
+        }
         Some(_) => {}
     }
     let lower = |name| str::chars(name).flat_map(char::to_lowercase);
-    lower(a).eq(lower(b))
+    lower(a).cmp(lower(b))
 }
 
 /// A step's name as `:LKP.name(...)` spells it: `_` stands for all but letters and digits.

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use std::rc::Rc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -189,7 +191,7 @@ pub struct Counts {
 pub struct OutputReport {
     /// Empty for the main output.
     pub name: String,
-    pub columns: Vec<ColumnReport>,
+    pub columns: Rc<Vec<ColumnReport>>,
     /// `None` unless the step ran.
     pub rows: Option<usize>,
 }

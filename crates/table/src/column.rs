@@ -17,6 +17,8 @@ enum Storage {
         source: Column,
         index: RowIndex,
         gathered: OnceCell<Counted>,
+        /// For itself, which matters where there are thousands of columns.
+        _charge: Charge,
     },
 }
 
@@ -29,6 +31,7 @@ impl Column {
             source: self.clone(),
             index: index.clone(),
             gathered: OnceCell::new(),
+            _charge: Charge::new(size_of::<Storage>()),
         }))
     }
 

@@ -102,6 +102,12 @@ impl Charge {
     }
 }
 
+impl Clone for Charge {
+    fn clone(&self) -> Charge {
+        Charge::new(self.0)
+    }
+}
+
 impl Drop for Charge {
     fn drop(&mut self) {
         IN_USE.set(in_use() - self.0);

@@ -1,10 +1,11 @@
-use std::{collections::HashSet, ops::Deref};
+use std::{fmt::{self, Write}, ops::Deref, rc::Rc};
 
 use rowplay_model::names;
 
-use crate::Type;
+use crate::{Type, memory::Charge};
 
-const FEW: usize = 32;
+/// About what a field takes, with what a step and its report keep of it.
+const FIELD_BYTES: usize = 400;
 
 /// A column's name and type.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,60 +21,75 @@ impl Field {
     }
 }
 
-/// A table's fields, in order. No two have the same name.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Schema(Vec<Field>);
+/// A table's fields, in order. No two have the same name. It is cheap to clone.
+#[derive(Clone, Default)]
+pub struct Schema(Rc<Fields>);
+
+#[derive(Clone, Default)]
+struct Fields {
+    all: Vec<Field>,
+    /// Their places, in the order of their names.
+    by_name: Vec<u32>,
+    charge: Charge,
+}
 
 impl Schema {
     /// Adds a field. If its name is taken, it becomes `NAME_1`, or `NAME_2`, and so on.
     pub fn push(&mut self, mut field: Field) {
-        if self.find(&field.name).is_some() {
-            // A header of thousands of equal names must not take cubic time.
-            let taken: HashSet<_> = self.names().map(str::to_lowercase).collect();
-            let lower = field.name.to_lowercase();
-            let free = (1..).find(|n| !taken.contains(&format!("{lower}_{n}")));
-            field.name = format!("{}_{}", field.name, free.unwrap_or(1_usize));
-        }
-        self.0.push(field);
+        let (stem, mut number) = (field.name.len(), 0);
+        let rank = loop {
+            if let Err(rank) = self.rank(&field.name) {
+                break rank;
+            }
+            number += 1;
+            field.name.truncate(stem);
+            _ = write!(field.name, "_{number}");
+        };
+        let fields = Rc::make_mut(&mut self.0);
+        fields.by_name.insert(rank, fields.all.len() as u32);
+        fields.all.push(field);
+        fields.charge = Charge::new(fields.all.len() * FIELD_BYTES);
     }
 
     pub fn find(&self, name: &str) -> Option<usize> {
-        self.names().position(|known| names::same(known, name))
+        Some(self.0.by_name[self.rank(name).ok()?] as usize)
+    }
+
+    /// Where a name is among the sorted ones, or else would be.
+    fn rank(&self, name: &str) -> Result<usize, usize> {
+        let compare = |at: &u32| names::compare(&self[*at as usize].name, name);
+        self.0.by_name.binary_search_by(compare)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> + Clone {
-        self.0.iter().map(|field| field.name.as_str())
+        self.iter().map(|field| field.name.as_str())
     }
 
     pub fn set_type(&mut self, column: usize, ty: Type) {
-        self.0[column].ty = ty;
+        if self[column].ty != ty {
+            Rc::make_mut(&mut self.0).all[column].ty = ty;
+        }
     }
 
     /// These fields, then `more`.
     pub fn with(&self, more: impl IntoIterator<Item = Field>) -> Schema {
         let mut schema = self.clone();
-        let mut more = more.into_iter();
-        more.by_ref().take(FEW).for_each(|field| schema.push(field));
-        // Searching for each of many names would take quadratic time.
-        let mut taken: Option<HashSet<_>> = None;
-        for field in more {
-            let taken = taken.get_or_insert_with(|| schema.names().map(lower).collect());
-            if taken.insert(lower(&field.name)) {
-                schema.0.push(field);
-            } else {
-                schema.push(field);
-                taken.extend(schema.last().map(|it| lower(&it.name)));
-            }
-        }
+        more.into_iter().for_each(|field| schema.push(field));
         schema
     }
 }
 
-/// Alike for all names that are [the same](names::same).
-fn lower(name: &str) -> String {
-    match name.is_ascii() {
-        true => name.to_ascii_lowercase(),
-        false => name.chars().flat_map(char::to_lowercase).collect(),
+impl PartialEq for Schema {
+    fn eq(&self, other: &Schema) -> bool {
+        Rc::ptr_eq(&self.0, &other.0) || **self == **other
+    }
+}
+
+impl Eq for Schema {}
+
+impl fmt::Debug for Schema {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.0.all.fmt(out)
     }
 }
 
@@ -81,7 +97,7 @@ impl Deref for Schema {
     type Target = [Field];
 
     fn deref(&self) -> &[Field] {
-        &self.0
+        &self.0.all
     }
 }
 
@@ -101,5 +117,9 @@ mod tests {
         let schema = Schema::from_iter(fields);
         let names: Vec<_> = schema.names().collect();
         assert_eq!(names, ["ID", "id_1", "Größe", "ID_2", "GRÖßE_1"]);
+        for (at, name) in names.iter().enumerate() {
+            assert_eq!(schema.find(&name.to_lowercase()), Some(at));
+        }
+        assert_eq!(schema.find("ID_3"), None);
     }
 }

@@ -1,7 +1,7 @@
-use std::rc::Rc;
+use std::{collections::HashMap, rc::Rc};
 
 use crate::{
-    ArrayBuilder, Column, MAX_ROWS, RowIndex, Schema, Value,
+    ArrayBuilder, Column, Field, MAX_ROWS, RowIndex, Schema, Value,
     memory::{self, Charge},
 };
 
@@ -9,7 +9,7 @@ use crate::{
 #[derive(Clone, Debug, Default)]
 pub struct Table {
     schema: Rc<Schema>,
-    columns: Vec<Column>,
+    columns: Rc<[Column]>,
     len: usize,
 }
 
@@ -20,7 +20,7 @@ impl Table {
         debug_assert_eq!(schema.len(), columns.len());
         Table {
             schema,
-            columns,
+            columns: columns.into(),
             len,
         }
     }
@@ -58,7 +58,13 @@ impl Table {
         if index.is_all_of(self.len) {
             return self.clone();
         }
-        let columns = self.columns.iter().map(|column| column.take(index));
+        // Most steps have an empty output for errors, and its columns differ only in type.
+        let mut empty = HashMap::new();
+        let take = |(column, field): (&Column, &Field)| match index.is_empty() {
+            true => (empty.entry(field.ty).or_insert_with(|| column.take(index))).clone(),
+            false => column.take(index),
+        };
+        let columns = self.columns.iter().zip(self.schema.iter()).map(take);
         Table::new(self.schema.clone(), columns.collect(), index.len())
     }
 }
@@ -128,7 +134,7 @@ impl TableBuilder {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Field, Type};
+    use crate::Type;
 
     #[test]
     fn a_refused_row_leaves_nothing_behind() {

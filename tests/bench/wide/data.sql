@@ -67,6 +67,7 @@ FROM (SELECT unnest(order_of(n)) FROM range(1, $rows + 1) t(n) WHERE chance(n, 2
 FROM (SELECT unnest(order_of(n)) FROM range(1, $rows + 1) t(n) WHERE chance(n, 20) >= 0.5) ORDER BY CUSTOMER, ID;
 
 -- wide.csv
--- A hundred rows, with a column for each hundred rows of the others.
-PIVOT (SELECT n // ($rows // 100) AS ID, printf('C%04d', n % ($rows // 100)) AS name, upto(n, 1, 999) AS value FROM range($rows) t(n))
+-- A hundred rows, with nearly a column for each hundred rows of the others.
+PIVOT (SELECT n // ($rows // 100) AS ID, printf('C%04d', n % ($rows // 100)) AS name, upto(n, 1, 999) AS value FROM range($rows) t(n)
+  WHERE n % ($rows // 100) < $rows // 100 - 11)
 ON name USING first(value) ORDER BY ID;

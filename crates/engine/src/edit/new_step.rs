@@ -59,7 +59,7 @@ impl Outcome {
     /// Known even when the step was checked but did not run.
     fn schema(&self, output: &str) -> Schema {
         let output = self.report.output(OutputRef::parse(output));
-        let columns = output.iter().flat_map(|output| &output.columns);
+        let columns = output.iter().flat_map(|output| &*output.columns);
         columns
             .map(|it| Field::new(&it.name, it.ty.parse().unwrap_or(Type::Null)))
             .collect()

@@ -102,7 +102,7 @@ impl Outcome {
                 .collect(),
         };
         let reported = self.log.steps[wire.step].outputs.get(wire.output);
-        let columns = reported.iter().flat_map(|output| &output.columns);
+        let columns = reported.iter().flat_map(|output| &*output.columns);
         Strip {
             output: self.name_of(wire),
             columns: columns.take(MOST_COLUMNS).cloned().collect(),

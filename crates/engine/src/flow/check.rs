@@ -316,19 +316,38 @@ impl<'a> FlowChecker<'a> {
         declared
             .shapes
             .push(declared.errors.take().unwrap_or_else(errors));
-        for shape in &mut declared.shapes {
+        let read = declared.shapes.len() - usize::from(!node.errors_are_read);
+        for shape in &mut declared.shapes[..read] {
             shape.identify(&node.full_name());
         }
-        for (output, shape) in check.report.outputs.iter_mut().zip(&declared.shapes) {
-            output.columns = shape.report();
-        }
+        let variables = variables::read_by(node, declared.reads_any_variable, &check.environment);
+        let clock = check.environment.clock;
+        self.keep_shapes(index, &mut declared.shapes);
+        memory::allow(0)?;
         Ok(Checked {
             plan: plan.into(),
-            variables: variables::read_by(node, declared.reads_any_variable, &check.environment),
+            variables,
             declared,
-            clock: check.environment.clock,
+            clock,
             stopped_at: Cell::default(),
         })
+    }
+
+    /// Reports a step's columns. What is as in the step before is held once, or a long flow of
+    /// wide rows would fill the memory with their names.
+    fn keep_shapes(&mut self, index: usize, shapes: &mut [Shape]) {
+        let before = self.flow.nodes[index].inputs.first().map(|wire| wire.step);
+        for (at, shape) in shapes.iter_mut().enumerate() {
+            let earlier = before.iter().flat_map(|step| self.shapes(*step));
+            earlier.for_each(|other| shape.share_with(other));
+            let columns = Rc::new(shape.report());
+            let mut earlier = before.iter().flat_map(|step| &self.reports[*step].outputs);
+            let same = earlier.find(|it| it.columns == columns);
+            let columns = same.map_or(columns, |it| it.columns.clone());
+            if let Some(output) = self.reports[index].outputs.get_mut(at) {
+                output.columns = columns;
+            }
+        }
     }
 }
 

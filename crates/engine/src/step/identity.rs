@@ -59,13 +59,12 @@ impl Identity {
     /// The columns of `schema`, each of which stacks the inputs' columns of its name. Two inputs
     /// that stem from one step have the same columns, unless they are to be `kept_apart`.
     pub fn stacked(schema: &Schema, inputs: &[&Shape], kept_apart: bool) -> Vec<Identity> {
-        let places: HashMap<_, usize> = schema.names().map(str::to_lowercase).zip(0..).collect();
-        let mut stacked = vec![Identity::default(); schema.len()];
+                let mut stacked = vec![Identity::default(); schema.len()];
         for input in inputs {
             let earlier = if kept_apart { &stacked[..] } else { &[] };
             let identities = Identity::beside(earlier, &input.identities);
             for (name, identity) in input.schema.names().zip(identities) {
-                if let Some(&column) = places.get(&name.to_lowercase()) {
+                if let Some(column) = schema.find(name) {
                     add_new(&mut stacked[column].ids, &identity.ids);
                     add_new(&mut stacked[column].replaced, &identity.replaced);
                 }

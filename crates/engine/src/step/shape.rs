@@ -1,5 +1,7 @@
 //! What checking knows about an output before any row exists.
 
+use std::rc::Rc;
+
 use rowplay_model::{Setting, report::ColumnReport};
 use rowplay_ops::{collation::Collation, order::Criterion};
 use rowplay_plan::{Expr, Source};
@@ -17,9 +19,9 @@ pub struct Shape {
     pub new: Vec<usize>,
     pub strategy: Strategy,
     /// For the first columns, where their values come from. The step made the rest.
-    pub sources: Vec<ColumnSource>,
-    /// For the first columns, which they are. A checked step's outputs have one for each.
-    pub identities: Vec<Identity>,
+    pub sources: Rc<Vec<ColumnSource>>,
+    /// For the first columns, which they are. A checked step's inputs have one for each.
+    pub identities: Rc<Vec<Identity>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -128,9 +130,7 @@ impl Shape {
         let columns = 0..self.schema.len();
         Shape {
             new: Vec::new(),
-            sources: columns
-                .map(|column| ColumnSource::Input(0, column))
-                .collect(),
+            sources: Rc::new(columns.map(|it| ColumnSource::Input(0, it)).collect()),
             ..self.clone()
         }
     }
@@ -148,23 +148,37 @@ impl Shape {
 
     /// Gives the columns that this step made their identities.
     pub fn identify(&mut self, step: &str) {
-        let identity = |column| match self.source(column) {
-            ColumnSource::Made => self.identity(column).replaced_by(step, self.name(column)),
-            _ => self.identity(column),
-        };
-        self.identities = (0..self.schema.len()).map(identity).collect();
+        if self.identities.len() != self.schema.len() {
+            Rc::make_mut(&mut self.identities).resize(self.schema.len(), Identity::default());
+        }
+        for column in 0..self.schema.len() {
+            if self.source(column) == ColumnSource::Made {
+                let made = self.identity(column).replaced_by(step, self.name(column));
+                Rc::make_mut(&mut self.identities)[column] = made;
+            }
+        }
+    }
+
+    /// Holds only once what it has in common with `other`.
+    pub fn share_with(&mut self, other: &Shape) {
+        if self.schema == other.schema {
+            self.schema = other.schema.clone();
+        }
+        if self.sources == other.sources {
+            self.sources = other.sources.clone();
+        }
     }
 
     /// With these columns of the second input added.
     pub fn beside(mut self, second: &Shape, picks: &[Pick]) -> Shape {
-        self.sources.resize(self.schema.len(), ColumnSource::Made);
-        let sources = picks.iter().map(|pick| ColumnSource::Input(1, pick.source));
-        self.sources.extend(sources);
+        let sources = Rc::make_mut(&mut self.sources);
+        sources.resize(self.schema.len(), ColumnSource::Made);
+        sources.extend(picks.iter().map(|pick| ColumnSource::Input(1, pick.source)));
         let added = second.picking(picks);
-        let identities = Identity::beside(&self.identities, &added.identities);
-        self.identities
-            .resize(self.schema.len(), Identity::default());
-        self.identities.extend(identities);
+        let more = Identity::beside(&self.identities, &added.identities);
+        let identities = Rc::make_mut(&mut self.identities);
+        identities.resize(self.schema.len(), Identity::default());
+        identities.extend(more);
         self.adding(added.schema.iter().cloned())
     }
 
@@ -204,7 +218,7 @@ impl Shape {
     pub fn replace(&mut self, column: usize, ty: Type) {
         self.schema.set_type(column, ty);
         self.new.push(column);
-        if let Some(source) = self.sources.get_mut(column) {
+        if let Some(source) = Rc::make_mut(&mut self.sources).get_mut(column) {
             *source = ColumnSource::Made;
         }
         let key = self.order.iter().position(|key| key.column == column);
@@ -217,18 +231,19 @@ impl Shape {
     }
 
     pub fn picking(&self, picks: &[Pick]) -> Shape {
-        let moved = |column| picks.iter().position(|pick| pick.source == column);
+        let mut places = vec![None; self.schema.len()];
+        for (at, pick) in picks.iter().enumerate().rev() {
+            places[pick.source] = Some(at);
+        }
+        let moved = |column: usize| places[column];
         let moved_key = |key: &SortKey| moved(key.column).map(|column| SortKey { column, ..*key });
         let field = |pick: &Pick| Field::new(&pick.name, self.ty(pick.source));
         Shape {
             schema: picks.iter().map(field).collect(),
             order: self.order.iter().map_while(moved_key).collect(),
             new: self.new.iter().copied().filter_map(moved).collect(),
-            sources: picks.iter().map(|pick| self.source(pick.source)).collect(),
-            identities: picks
-                .iter()
-                .map(|pick| self.identity(pick.source))
-                .collect(),
+            sources: Rc::new(picks.iter().map(|it| self.source(it.source)).collect()),
+            identities: Rc::new(picks.iter().map(|it| self.identity(it.source)).collect()),
             strategy: match self.strategy {
                 Strategy::Column(column) => {
                     moved(column).map_or(Strategy::Dropped, Strategy::Column)
@@ -248,8 +263,15 @@ impl Shape {
 
     /// Every column but these.
     pub fn all_but(&self, columns: &[usize]) -> Vec<usize> {
-        let all = 0..self.schema.len();
-        all.filter(|column| !columns.contains(column)).collect()
+        let is_listed = self.marks(columns);
+        (0..self.schema.len()).filter(|it| !is_listed[*it]).collect()
+    }
+
+    /// For each column, whether it is one of these.
+    fn marks(&self, columns: &[usize]) -> Vec<bool> {
+        let mut marks = vec![false; self.schema.len()];
+        columns.iter().for_each(|column| marks[*column] = true);
+        marks
     }
 
     /// What a `columns` option picks; every column if it is not set.
@@ -271,13 +293,14 @@ impl Shape {
     }
 
     pub fn report(&self) -> Vec<ColumnReport> {
+        let is_new = self.marks(&self.new);
         let report = |(column, field): (usize, &Field)| {
             let key = self.order.iter().find(|key| key.column == column);
             ColumnReport {
                 name: field.name.clone(),
                 ty: field.ty.to_string(),
                 is_number: field.ty.is_number(),
-                is_new: self.new.contains(&column),
+                is_new: is_new[column],
                 sorted: key.map(|key| key.descending),
             }
         };

@@ -104,12 +104,13 @@ ID,COST
         for (old, new) in &renames {
             picks[new.key_column(old, &before.schema)?].name = new.text().into();
         }
-        for (_, new) in &renames {
-            if picks.iter().filter(|pick| new.is(&pick.name)).count() > 1 {
-                return Err(new.error(format!("two columns would be named {}", new.text())));
-            }
-        }
         let mut shape = input.passed().picking(&picks);
+        // The second column of a name has got a number.
+        let twin = (picks.iter().zip(shape.schema.names())).find(|(it, name)| it.name != *name);
+        let clash = twin.and_then(|(it, _)| renames.iter().find(|(_, new)| new.is(&it.name)));
+        if let Some((_, new)) = clash {
+            return Err(new.error(format!("two columns would be named {}", new.text())));
+        }
         let conversion = Conversion::check(check, &mut shape)?;
         check.summary(names::count(picks.len(), "column"));
         check.output(shape);

@@ -104,7 +104,7 @@ impl ViewHandler<'_> {
     /// Selects a row's step and the row, and in it a column or a variable.
     pub(super) fn follow(&mut self, at: RowRef, name: Option<String>) {
         let output = self.results.report.output(OutputRef::parse(&at.output));
-        let mut columns = output.iter().flat_map(|output| &output.columns);
+        let mut columns = output.iter().flat_map(|output| &*output.columns);
         let column = name
             .as_ref()
             .and_then(|name| columns.position(|it| names::same(&it.name, name)));

@@ -95,7 +95,7 @@ impl<'a> VisibleRows<'a> {
         let columns = match source {
             RowSource::Output(output) => {
                 let output = self.results.report.output(OutputRef::parse(output));
-                output.map(|output| &output.columns)
+                output.map(|output| &*output.columns)
             }
             RowSource::Table { database, table } => {
                 let databases = self.results.report.databases.iter();

@@ -47,17 +47,17 @@ impl Stack {
         }
         if by_position {
             // The first input names the columns, so its renames are the ones to follow.
-            shape.sources = vec![ColumnSource::SamePlace; shape.schema.len()];
+            shape.sources = vec![ColumnSource::SamePlace; shape.schema.len()].into();
             shape.identities.clone_from(&check.input().identities);
             check.offer(&Shape::default());
             return Ok(Stack { shape, by_position });
         }
-        shape.sources = vec![ColumnSource::SameName; shape.schema.len()];
+        shape.sources = vec![ColumnSource::SameName; shape.schema.len()].into();
         // Only this step needs to see when two inputs' columns part. Passed on, their number would
         // double with each split and union.
-        shape.identities = Identity::stacked(&shape.schema, &check.inputs, true);
+        shape.identities = Identity::stacked(&shape.schema, &check.inputs, true).into();
         check.offer(&shape);
-        shape.identities = Identity::stacked(&shape.schema, &check.inputs, false);
+        shape.identities = Identity::stacked(&shape.schema, &check.inputs, false).into();
         Ok(Stack { shape, by_position })
     }
 

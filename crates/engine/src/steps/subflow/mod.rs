@@ -211,7 +211,7 @@ impl Transformation for Exit {
         let given = check
             .entry
             .iter()
-            .flat_map(|it| &it.shapes[0].identities)
+            .flat_map(|it| &*it.shapes[0].identities)
             .flat_map(|it| &it.ids);
         let given: HashSet<_> = given.collect();
         for (at, input) in check.inputs.clone().into_iter().enumerate() {
@@ -237,7 +237,7 @@ impl Transformation for Exit {
                     .any(|id| !given.contains(id))
             };
             shape.new = all.clone().filter(is_new).collect();
-            shape.sources = all.map(|column| ColumnSource::Input(at, column)).collect();
+            shape.sources = Vec::from_iter(all.map(|it| ColumnSource::Input(at, it))).into();
             check.output(shape);
         }
         check.summary(check.option("subflow").text());
