@@ -2,8 +2,6 @@
 
 import { cpus, totalmem } from "node:os";
 import { parseArgs } from "node:util";
-import { chromium } from "playwright-core";
-import { Host } from "./host.ts";
 import type { EngineName } from "./page/bench.ts";
 import {
   HEADINGS,
@@ -14,9 +12,9 @@ import {
   tenfold,
 } from "./race.ts";
 import { count, printHeadings, printRow } from "./report.ts";
-import type { Finding, Rig } from "./rig.ts";
+import { entry, type Finding, type Rig, withRig } from "./rig.ts";
 import { SHAPES } from "./shapes.ts";
-import { firstVisit, largeEdits, lessonEdits } from "./site.ts";
+import { firstVisit, jobEdits, largeEdits, lessonEdits } from "./site.ts";
 import { wide } from "./wide/main.ts";
 import { WORK, type WorkName } from "./work.ts";
 
@@ -25,6 +23,7 @@ const RACES = Object.keys(WORK) as WorkName[];
 const OTHERS: Record<string, (rig: Rig) => Promise<Finding[]>> = {
   visit: firstVisit,
   lesson: lessonEdits,
+  job: jobEdits,
   edits: largeEdits,
   memory: peakMemory,
   tenfold,
@@ -51,7 +50,7 @@ async function measure(rig: Rig, lines: string[]): Promise<void> {
   if (races.length > 0) printHeadings(HEADINGS);
   const results: Result[] = [];
   for (const name of races) {
-    const result = await race(rig, name);
+    const result = await race(rig, await entry(name, rig.rows));
     printRow(result.row);
     results.push(result);
   }
@@ -81,24 +80,7 @@ async function main(): Promise<void> {
     rows: count("rows", values.rows),
     runs: count("runs", values.runs),
   };
-  const browser = await chromium.launch({
-    executablePath: process.env.ROWPLAY_CHROMIUM || undefined,
-    // The browser makes no connections of its own.
-    args: [
-      "--disable-gpu",
-      "--disable-quic",
-      "--disable-background-networking",
-      "--disable-component-update",
-      "--disable-sync",
-    ],
-  });
-  const host = await Host.start();
-  try {
-    await measure({ browser, host, ...choices }, lines);
-  } finally {
-    await browser.close();
-    host.stop();
-  }
+  await withRig(choices, (rig) => measure(rig, lines));
 }
 
 const [first, ...rest] = process.argv.slice(2);

@@ -4,6 +4,8 @@ import type { Page } from "playwright-core";
 import type { EngineName } from "./page/bench.ts";
 import { median, megabytes, ms } from "./report.ts";
 import {
+  type Entry,
+  entry,
   type Finding,
   newPage,
   type Rig,
@@ -13,7 +15,6 @@ import {
   workerBytes,
 } from "./rig.ts";
 import { SHAPE_GOALS } from "./shapes.ts";
-import { WORK, type WorkName } from "./work.ts";
 
 type ByEngine<T> = Partial<Record<EngineName, T>>;
 
@@ -29,19 +30,20 @@ export const HEADINGS = [
 ];
 
 export interface Result {
-  work: WorkName;
+  work: string;
   /** Under `HEADINGS`. */
   row: string[];
   warm: ByEngine<number>;
 }
 
 /** The first run warms the browser's compiler up, and is given apart. */
-export async function race(rig: Rig, work: WorkName): Promise<Result> {
-  const { title, goal } = WORK[work];
+export async function race(rig: Rig, entered: Entry): Promise<Result> {
+  const work = entered.name;
+  const { title, goal, isOrdered = false } = entered.work;
   const lanes: { engine: EngineName; page: Page; times: number[] }[] = [];
   for (const engine of rig.engines) {
     const page = await newPage(rig);
-    if (await start(page, engine, work, rig.rows))
+    if (await start(page, engine, entered))
       lanes.push({ engine, page, times: [] });
     else await page.close();
   }
@@ -58,7 +60,7 @@ export async function race(rig: Rig, work: WorkName): Promise<Result> {
     if (lanes.length > 1)
       digests[engine] = await page.evaluate(
         (it) => window.bench.digest(it),
-        work,
+        isOrdered,
       );
     await page.close();
   }
@@ -111,7 +113,7 @@ function ratio(ours?: number, theirs?: number): string {
 export async function peakMemory(rig: Rig): Promise<Finding[]> {
   const peak = (gathers: boolean): Promise<string> =>
     withPage(rig, async (page) => {
-      await start(page, "rowplay", "scenario-1", rig.rows);
+      await start(page, "rowplay", await entry("scenario-1", rig.rows));
       await time(page, gathers);
       return megabytes(await workerBytes(page));
     });
@@ -126,7 +128,7 @@ export async function tenfold(rig: Rig): Promise<Finding[]> {
     let bytes = 0;
     while (times.length < Math.min(rig.runs, 3)) {
       await withPage(rig, async (page) => {
-        await start(page, "rowplay", "whole", rows);
+        await start(page, "rowplay", await entry("whole", rows));
         times.push(await time(page));
         bytes = await workerBytes(page);
       });

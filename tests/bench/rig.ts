@@ -1,10 +1,10 @@
 // What every measurement needs: a browser, a host and the user's choices.
 
-import type { Browser, Page } from "playwright-core";
-import { dataFile } from "./data.ts";
-import type { Host } from "./host.ts";
+import { type Browser, chromium, type Page } from "playwright-core";
+import { dataFile, type FileName } from "./data.ts";
+import { Host } from "./host.ts";
 import type { EngineName } from "./page/bench.ts";
-import { WORK, type WorkName } from "./work.ts";
+import { WORK, type Work, type WorkName } from "./work.ts";
 
 export interface Rig {
   browser: Browser;
@@ -13,6 +13,31 @@ export interface Rig {
   rows: number;
   /** How many timings a median is taken of. */
   runs: number;
+}
+
+/** Starts a browser and a host for as long as `use` takes. */
+export async function withRig<T>(
+  choices: Omit<Rig, "browser" | "host">,
+  use: (rig: Rig) => Promise<T>,
+): Promise<T> {
+  const browser = await chromium.launch({
+    executablePath: process.env.ROWPLAY_CHROMIUM || undefined,
+    // The browser makes no connections of its own.
+    args: [
+      "--disable-gpu",
+      "--disable-quic",
+      "--disable-background-networking",
+      "--disable-component-update",
+      "--disable-sync",
+    ],
+  });
+  const host = await Host.start();
+  try {
+    return await use({ browser, host, ...choices });
+  } finally {
+    await browser.close();
+    host.stop();
+  }
 }
 
 /** A line of the report: what was measured, the result, and the goal. */
@@ -40,20 +65,31 @@ export async function withPage<T>(
   }
 }
 
+/** Work, with the paths of its files. */
+export interface Entry {
+  name: string;
+  work: Work;
+  paths: string[];
+}
+
+export async function entry(name: WorkName, rows: number): Promise<Entry> {
+  const work = WORK[name];
+  const paths = work.files.map((file) => dataFile(file as FileName, rows));
+  return { name, work, paths: await Promise.all(paths) };
+}
+
 /** Gives an engine the work's files. False if it cannot do the work. */
 export async function start(
   page: Page,
   engine: EngineName,
-  work: WorkName,
-  rows: number,
+  { name, work, paths }: Entry,
 ): Promise<boolean> {
-  const files = WORK[work].files.map((name) => dataFile(name, rows));
   await page.goto("page/bench.html");
-  await page.locator("input").setInputFiles(await Promise.all(files));
-  return page.evaluate((it) => window.bench.start(it.engine, it.work), {
-    engine,
-    work,
-  });
+  await page.locator("input").setInputFiles(paths);
+  return page.evaluate(
+    (it) => window.bench.start(it.engine, it.name, it.work),
+    { engine, name, work },
+  );
 }
 
 export function time(page: Page, gathers: boolean = true): Promise<number> {

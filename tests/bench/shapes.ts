@@ -1,7 +1,6 @@
 // The statements of shapes.sql, as work for both engines.
 
 import text from "./shapes.sql";
-import type { FileName } from "./data.ts";
 import type { Work } from "./work.ts";
 
 export type ShapeName = `sql-${string}`;
@@ -20,7 +19,7 @@ function shape(section: string): [ShapeName, Work] {
     new RegExp(`\\b${table}\\b`).test(sql),
   );
   const tables = used.map(([, table]) => table);
-  const files = tables.filter((it) => it !== EMPTY_TABLE) as FileName[];
+  const files = tables.filter((it) => it !== EMPTY_TABLE);
   const create = used.map(([declaration]) => declaration).join("\n");
   const loading = {
     pipeline: `[databases.main]

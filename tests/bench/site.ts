@@ -4,6 +4,7 @@ import { deflateSync } from "node:zlib";
 import type { Page } from "playwright-core";
 import lesson from "../../static/lessons/01-filter-and-derive.toml";
 import { dataFile } from "./data.ts";
+import { writeProject } from "./project.ts";
 import { median, megabytes, ms } from "./report.ts";
 import { type Finding, type Rig, withPage, workerBytes } from "./rig.ts";
 import { inputs } from "./work.ts";
@@ -94,7 +95,7 @@ export async function firstVisit(rig: Rig): Promise<Finding[]> {
     [
       "Gzipped bytes before the first rows show",
       `${megabytes(ourBytes)}; DuckDB-Wasm ${megabytes(theirBytes)}`,
-      "at most 2.5 MB",
+      "at most 1.4 MB",
     ],
     [
       "Time to the first rows, over DuckDB-Wasm's `select 1`",
@@ -127,24 +128,70 @@ async function edit(page: Page, condition: string): Promise<number> {
   return time;
 }
 
+/** Twenty edits that each show other rows, with a pause before each. */
+async function edits(
+  page: Page,
+  column: string,
+  pause: number,
+): Promise<string> {
+  const times: number[] = [];
+  for (let n = 0; n < 20; n++) {
+    await page.waitForTimeout(pause);
+    times.push(await edit(page, `${column} > ${n % 2 ? 0 : 2}`));
+  }
+  return `${ms(median(times))}; slowest of ${times.length}, ${ms(Math.max(...times))}`;
+}
+
+export function jobEdits(rig: Rig): Promise<Finding[]> {
+  return withPage(rig, async (page) => {
+    await open(page, lesson);
+    await select(page, "Paid");
+    const data = {
+      files: writeProject("../../target/bench/project", 1000),
+      items: [],
+      dragOperationsMask: 1,
+    };
+    const browser = await page.context().newCDPSession(page);
+    for (const type of ["dragEnter", "dragOver", "drop"] as const)
+      await browser.send("Input.dispatchDragEvent", {
+        type,
+        x: 600,
+        y: 300,
+        data,
+      });
+    await page.getByRole("button", { name: "daily.kjb" }).waitFor();
+    const started = performance.now();
+    await page.getByRole("button", { name: "daily.kjb" }).click();
+    const first = page.getByRole("button", { name: "Open Load sales 1" });
+    await first.waitFor();
+    const opened = performance.now() - started;
+    await first.click();
+    await select(page, "Has quantity");
+    return [
+      [
+        "From choosing a PDI job of 63 steps to its drawing",
+        ms(opened),
+        "about a second",
+      ],
+      [
+        "From an edit in its first flow to its rows",
+        await edits(page, "quantity", 150),
+        "within 50 ms",
+      ],
+    ];
+  });
+}
+
 export function lessonEdits(rig: Rig): Promise<Finding[]> {
   return withPage(rig, async (page) => {
-    const editAfter = async (pause: number): Promise<string> => {
-      const times: number[] = [];
-      for (let n = 0; n < 20; n++) {
-        await page.waitForTimeout(pause);
-        times.push(await edit(page, `QTY > ${n % 2}`));
-      }
-      return `${ms(median(times))}; slowest of ${times.length}, ${ms(Math.max(...times))}`;
-    };
     await open(page, lesson);
     await select(page, "Paid");
     // These share the processor with the offline copy, and with the browser's optimiser.
-    const atOnce = await editAfter(0);
+    const atOnce = await edits(page, "QTY", 0);
     return [
       [
         "From an edit to its rows, on a lesson, at a typist's pace",
-        await editAfter(150),
+        await edits(page, "QTY", 150),
         "within 50 ms",
       ],
       ["The same without a pause, as a first visit opens", atOnce, ""],

@@ -2,7 +2,6 @@
 
 import scenario1 from "../../static/scenarios/join-without-a-joiner.toml";
 import scenario2 from "../../static/scenarios/insert-or-update.toml";
-import type { FileName } from "./data.ts";
 import { SHAPES, type ShapeName } from "./shapes.ts";
 import star from "./star.toml";
 
@@ -10,7 +9,10 @@ export interface Work {
   title: string;
   /** The most that Rowplay's time should be, over DuckDB's. */
   goal?: number;
-  files: FileName[];
+  /** CSV files, without their ending. */
+  files: string[];
+  /** Whether it needs the full worker. By default it does if it has a database. */
+  needsFull?: boolean;
   /** Whether the files are read before the clock starts. */
   isLoaded: boolean;
   /** How each engine loads them, if into declared tables. */
@@ -28,7 +30,7 @@ export interface Work {
 }
 
 /** A step for each file, named after it. */
-export function inputs(files: FileName[]): string {
+export function inputs(files: string[]): string {
   const input = (name: string): string =>
     `[[steps]]\nname = "${name}"\nkind = "file_input"\nfile = "${name}.csv"\n`;
   return files.map(input).join("");
@@ -50,7 +52,7 @@ function part(scenario: string, start: string): string {
   return text.slice(0, text.indexOf("[[checks]]"));
 }
 
-export function readCsv(name: FileName, table: string = name): string {
+export function readCsv(name: string, table: string = name): string {
   return `CREATE TABLE ${table} AS FROM read_csv('${name}.csv');`;
 }
 
@@ -71,7 +73,7 @@ const TOTALS_SQL = "DEPTNO, JOB, count(*) STAFF, sum(SAL) TOTAL, max(SAL) MOST";
 const PIPELINES = {
   read: {
     title: "Read emp.csv into typed columns",
-    goal: 0.7,
+    goal: 0.5,
     files: ["emp"],
     isLoaded: false,
     isOrdered: true,
@@ -81,7 +83,7 @@ const PIPELINES = {
   },
   sort: {
     title: "Sort by ENAME, EMPNO",
-    goal: 0.7,
+    goal: 0.5,
     files: ["emp"],
     isLoaded: true,
     isOrdered: true,
@@ -97,7 +99,7 @@ const PIPELINES = {
   },
   join: {
     title: "Left join to dept",
-    goal: 0.7,
+    goal: 0.5,
     files: ["emp", "dept"],
     isLoaded: true,
     pipeline:
@@ -112,7 +114,7 @@ const PIPELINES = {
   },
   group: {
     title: "Count, sum and max by DEPTNO, JOB",
-    goal: 1,
+    goal: 0.5,
     files: ["emp"],
     isLoaded: true,
     pipeline: inputs(["emp"]) + step("Result", "aggregate", ["emp"], TOTALS),
@@ -120,7 +122,7 @@ const PIPELINES = {
   },
   derive: {
     title: "Filter, then a text and an arithmetic column",
-    goal: 0.7,
+    goal: 0.5,
     files: ["emp"],
     isLoaded: true,
     isOrdered: true,
@@ -142,7 +144,7 @@ const PIPELINES = {
   },
   "scenario-1": {
     title: "Scenario 1, from loaded tables",
-    goal: 0.7,
+    goal: 0.5,
     files: ["emp", "dept"],
     isLoaded: true,
     pipeline: part(scenario1, "[[steps]]"),
@@ -155,7 +157,7 @@ const PIPELINES = {
   },
   "scenario-2": {
     title: "Scenario 2, from the files",
-    goal: 0.7,
+    goal: 0.5,
     files: ["source", "destination"],
     isLoaded: false,
     pipeline: `dialect = "ssis"\n${part(scenario2, "[databases.")}`,
@@ -192,7 +194,7 @@ const PIPELINES = {
   },
   star: {
     title: "Staging, a type 2 dimension and facts, from the file",
-    goal: 1,
+    goal: 0.5,
     files: ["sales"],
     isLoaded: false,
     pipeline: star,
@@ -211,6 +213,7 @@ const PIPELINES = {
   },
   whole: {
     title: "Read, filter and group",
+    goal: 0.5,
     files: ["emp"],
     isLoaded: false,
     pipeline:

@@ -1,4 +1,8 @@
-use std::{fmt::{self, Write}, ops::Deref, rc::Rc};
+use std::{
+    fmt::{self, Write},
+    ops::Deref,
+    rc::Rc,
+};
 
 use rowplay_model::names;
 

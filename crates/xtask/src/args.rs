@@ -31,6 +31,8 @@ Commands:
                                        The same for a short set in Firefox and WebKitGTK
   bench [LINE...] [--rows N] [--runs N] [--engines rowplay,duckdb,arquero]
                                        Build the site and time it; see docs/performance.md
+  bench wide [WORD...] [--rows N,N] [--runs N] [--page]
+                                       Time every kind of work through the command, or the page
 
 Options:
   --dev     Build quickly, for a larger and slower site

@@ -23,7 +23,16 @@ pub fn run(args: &[OsString]) -> Result<()> {
     announce("Checking the types and formatting of the benchmark");
     tools::npm(&shell, FOLDER)?.args(["run", "lint"]).run()?;
 
-    site::build(Shell::new(), Profile::Release)?;
+    let has = |word: &str| args.iter().any(|it| it == word);
+    if has("wide") && !has("--page") {
+        announce("Building the command");
+        shell
+            .command("cargo")?
+            .args(["build", "--release", "--package", "rowplay"])
+            .run()?;
+    } else {
+        site::build(Shell::new(), Profile::Release)?;
+    }
     announce("Measuring");
     tools::npm(&shell, FOLDER)?
         .args(["run", "--silent", "bench", "--"])

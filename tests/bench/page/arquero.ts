@@ -1,6 +1,6 @@
 import { fromCSV, op, type ColumnTable } from "arquero";
 import type { FileName } from "../data.ts";
-import { WORK, type WorkName } from "../work.ts";
+import { type Work, type WorkName } from "../work.ts";
 import type { Contender, Files } from "./contender.ts";
 
 type Tables = Record<FileName, ColumnTable>;
@@ -40,10 +40,11 @@ const VERBS: Partial<Record<WorkName, (tables: Tables) => ColumnTable>> = {
 };
 
 export async function start(
-  name: WorkName,
+  name: string,
+  work: Work,
   files: Files,
 ): Promise<Contender | undefined> {
-  const verbs = VERBS[name];
+  const verbs = VERBS[name as WorkName];
   if (!verbs) return undefined;
   const texts = await Promise.all(
     [...files].map(async ([file, blob]) => [file, await blob.text()]),
@@ -52,7 +53,7 @@ export async function start(
     Object.fromEntries(
       texts.map(([file, text]) => [file, fromCSV(text)]),
     ) as Tables;
-  const loaded = WORK[name].isLoaded ? read() : undefined;
+  const loaded = work.isLoaded ? read() : undefined;
   let result: ColumnTable | undefined;
   return {
     async reset() {

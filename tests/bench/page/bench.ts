@@ -1,6 +1,6 @@
 // What runs in the benchmark's own page. Each measurement gets a new one.
 
-import { WORK, type WorkName } from "../work.ts";
+import type { Work } from "../work.ts";
 import * as arquero from "./arquero.ts";
 import type { Contender, Files, Start } from "./contender.ts";
 import { digest } from "./digest.ts";
@@ -17,17 +17,15 @@ export type EngineName = keyof typeof ENGINES;
 /** The files that were chosen in the page's file input. */
 function files(): Files {
   const chosen = [...(document.querySelector("input")?.files ?? [])];
-  return new Map(
-    chosen.map((it) => [it.name.replace(".csv", ""), it]),
-  ) as Files;
+  return new Map(chosen.map((it) => [it.name.replace(".csv", ""), it]));
 }
 
 let contender: Contender;
 
 const bench = {
   /** False if the engine cannot do this work. */
-  async start(engine: EngineName, work: WorkName): Promise<boolean> {
-    const started = await ENGINES[engine](work, files());
+  async start(engine: EngineName, name: string, work: Work): Promise<boolean> {
+    const started = await ENGINES[engine](name, work, files());
     if (started) contender = started;
     return Boolean(started);
   },
@@ -41,8 +39,7 @@ const bench = {
     return performance.now() - started;
   },
 
-  async digest(work: WorkName): Promise<string> {
-    const { isOrdered = false } = WORK[work];
+  async digest(isOrdered: boolean): Promise<string> {
     return digest(await contender.csv(), isOrdered);
   },
 };

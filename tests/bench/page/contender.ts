@@ -1,7 +1,6 @@
-import type { FileName } from "../data.ts";
-import type { WorkName } from "../work.ts";
+import type { Work } from "../work.ts";
 
-export type Files = Map<FileName, Blob>;
+export type Files = Map<string, Blob>;
 
 /** One engine, set up for one piece of work. */
 export interface Contender {
@@ -16,6 +15,7 @@ export interface Contender {
 
 /** `undefined` if the engine cannot do the work. */
 export type Start = (
-  name: WorkName,
+  name: string,
+  work: Work,
   files: Files,
 ) => Promise<Contender | undefined>;

@@ -1,9 +1,12 @@
-import { readCsv, WORK, type WorkName } from "../work.ts";
+import { readCsv, type Work } from "../work.ts";
 import type { Contender, Files } from "./contender.ts";
 import { openDuckDb } from "./open-duckdb.ts";
 
-export async function start(name: WorkName, files: Files): Promise<Contender> {
-  const work = WORK[name];
+export async function start(
+  name: string,
+  work: Work,
+  files: Files,
+): Promise<Contender> {
   const database = await openDuckDb();
   const connection = await database.connect();
   await connection.query("SET autoload_known_extensions = false");

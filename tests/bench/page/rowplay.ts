@@ -1,6 +1,6 @@
 // The site's own worker, through the messages of crates/protocol.
 
-import { inputs, WORK, type WorkName } from "../work.ts";
+import { inputs, type Work } from "../work.ts";
 import type { Contender, Files } from "./contender.ts";
 
 interface Report {
@@ -67,11 +67,14 @@ class Engine {
   }
 }
 
-export async function start(name: WorkName, files: Files): Promise<Contender> {
-  const work = WORK[name];
+export async function start(
+  _name: string,
+  work: Work,
+  files: Files,
+): Promise<Contender> {
   const engine = await Engine.start(
     files,
-    work.pipeline.includes("[databases."),
+    work.needsFull ?? work.pipeline.includes("[databases."),
   );
   const result = work.result ?? { Output: "Result" };
   return {

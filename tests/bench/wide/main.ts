@@ -2,8 +2,10 @@
 
 import { parseArgs } from "node:util";
 import { count, median, ms, printHeadings, printRow } from "../report.ts";
+import { withRig } from "../rig.ts";
 import { type Line, lines } from "./lines.ts";
-import { race } from "./race.ts";
+import { raceInPage } from "./page.ts";
+import { race, type Times } from "./race.ts";
 
 const GOALS = { median: 0.5, worst: 1.5 };
 
@@ -35,6 +37,34 @@ function summary(rows: number, ratios: Ratio[]): string[] {
   ];
 }
 
+/** Prints a row for each line, and gives those that were timed beside DuckDB. */
+async function measure(
+  title: string,
+  asked: Line[],
+  time: (line: Line) => Promise<Times>,
+): Promise<Ratio[]> {
+  printHeadings([title, "Rowplay", "Beside", "Ratio"]);
+  const ratios: Ratio[] = [];
+  for (const line of asked) {
+    try {
+      const { ours, theirs } = await time(line);
+      const over = ours / theirs;
+      printRow([
+        line.name,
+        ms(ours),
+        `${line.beside ?? "DuckDB"}, ${ms(theirs)}`,
+        over.toFixed(2),
+      ]);
+      if (!line.beside) ratios.push({ name: line.name, over });
+    } catch (error) {
+      // The other lines still tell something.
+      printRow([line.name, "", "", `failed: ${(error as Error).message}`]);
+      process.exitCode = 1;
+    }
+  }
+  return ratios;
+}
+
 export async function wide(args: string[]): Promise<void> {
   const { values, positionals } = parseArgs({
     args,
@@ -42,6 +72,7 @@ export async function wide(args: string[]): Promise<void> {
     options: {
       rows: { type: "string", default: "5000,500000" },
       runs: { type: "string", default: "3" },
+      page: { type: "boolean", default: false },
     },
   });
   const all = lines();
@@ -49,31 +80,23 @@ export async function wide(args: string[]): Promise<void> {
   const runs = count("runs", values.runs);
   const summaries: string[][] = [];
   for (const rows of values.rows.split(",").map((it) => count("rows", it))) {
-    printHeadings([
-      `${rows.toLocaleString("en")} rows`,
-      "Rowplay",
-      "Beside",
-      "Ratio",
-    ]);
-    const ratios: Ratio[] = [];
-    for (const line of asked) {
-      const rival = all.find((it) => it.name === line.beside);
-      try {
-        const { ours, theirs } = await race(line, rival, rows, runs);
-        const over = ours / theirs;
-        printRow([
-          line.name,
-          ms(ours),
-          `${rival?.name ?? "DuckDB"}, ${ms(theirs)}`,
-          over.toFixed(2),
-        ]);
-        if (!rival) ratios.push({ name: line.name, over });
-      } catch (error) {
-        // The other lines still tell something.
-        printRow([line.name, "", "", `failed: ${(error as Error).message}`]);
-        process.exitCode = 1;
-      }
-    }
+    const title = `${rows.toLocaleString("en")} rows`;
+    const ratios = values.page
+      ? await withRig({ engines: ["rowplay", "duckdb"], rows, runs }, (rig) =>
+          measure(
+            title,
+            asked.filter((it) => it.page),
+            (line) => raceInPage(rig, line),
+          ),
+        )
+      : await measure(title, asked, (line) =>
+          race(
+            line,
+            all.find((it) => it.name === line.beside),
+            rows,
+            runs,
+          ),
+        );
     if (ratios.length > 0) summaries.push(summary(rows, ratios));
   }
   printHeadings([

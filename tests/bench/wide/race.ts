@@ -3,6 +3,7 @@
 import { spawnSync } from "node:child_process";
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import { writeProject } from "../project.ts";
 import { median } from "../report.ts";
 import { digest, quoted, withDuckDb } from "./duckdb.ts";
 import { dataFile, folder } from "./files.ts";
@@ -43,7 +44,8 @@ function ours(line: Line, rows: number, printsTo: string): number {
     "run",
     ...(line.writes ? ["--out", "out"] : [...result, "--format", "csv"]),
   ];
-  return rowplay(rows, [verb, file, ...rest], printsTo);
+  const subject = verb === "import" ? "project/daily.kjb" : file;
+  return rowplay(rows, [verb, subject, ...rest], printsTo);
 }
 
 /** Opening the database is not timed, though starting Rowplay is. */
@@ -91,6 +93,8 @@ export async function race(
 ): Promise<Times> {
   for (const name of [...line.files, ...(rival?.files ?? [])])
     await dataFile(name, rows);
+  if (line.command?.[0] === "import")
+    writeProject(path.join(folder(rows), "project"), rows);
   const times: Times[] = [];
   // In turn, so that a slow spell of the machine falls on both.
   while (times.length < runs) {

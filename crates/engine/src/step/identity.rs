@@ -59,7 +59,7 @@ impl Identity {
     /// The columns of `schema`, each of which stacks the inputs' columns of its name. Two inputs
     /// that stem from one step have the same columns, unless they are to be `kept_apart`.
     pub fn stacked(schema: &Schema, inputs: &[&Shape], kept_apart: bool) -> Vec<Identity> {
-                let mut stacked = vec![Identity::default(); schema.len()];
+        let mut stacked = vec![Identity::default(); schema.len()];
         for input in inputs {
             let earlier = if kept_apart { &stacked[..] } else { &[] };
             let identities = Identity::beside(earlier, &input.identities);

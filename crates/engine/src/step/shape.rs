@@ -264,7 +264,9 @@ impl Shape {
     /// Every column but these.
     pub fn all_but(&self, columns: &[usize]) -> Vec<usize> {
         let is_listed = self.marks(columns);
-        (0..self.schema.len()).filter(|it| !is_listed[*it]).collect()
+        (0..self.schema.len())
+            .filter(|it| !is_listed[*it])
+            .collect()
     }
 
     /// For each column, whether it is one of these.

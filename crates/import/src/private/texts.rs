@@ -158,11 +158,17 @@ pub fn told_values(text: &str) -> Vec<Range<usize>> {
     let values = values.filter_map(|it| it.get(1).or(it.get(2)));
     let is_plain = |word: &str| {
         let word = word.trim_end_matches(['.', ',', ';']);
-        ["not", "null", "empty", "blank", "missing", "wrong", "required", "the", "a", "in"]
-            .iter()
-            .any(|it| it.eq_ignore_ascii_case(word))
+        [
+            "not", "null", "empty", "blank", "missing", "wrong", "required", "the", "a", "in",
+        ]
+        .iter()
+        .any(|it| it.eq_ignore_ascii_case(word))
     };
-    Vec::from_iter(values.filter(|it| !is_plain(it.as_str())).map(|it| it.range()))
+    Vec::from_iter(
+        values
+            .filter(|it| !is_plain(it.as_str()))
+            .map(|it| it.range()),
+    )
 }
 
 /// The texts in a script that may be a password or a host: single words that it passes or keeps,

@@ -61,8 +61,7 @@ pub fn Share(&Props { is_hand_in }: &Props) -> Html {
     use_effect_with(inputs.clone(), move |inputs| {
         let inputs = inputs.clone();
         spawn_local(async move {
-            let link =
-                async { make_link(&asker, &(*inputs.0).clone()?, &inputs.1).await }.await;
+            let link = async { make_link(&asker, &(*inputs.0).clone()?, &inputs.1).await }.await;
             set_made.set(Some((inputs, link)));
         });
     });
