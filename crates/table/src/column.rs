@@ -225,6 +225,7 @@ impl Column {
                 source,
                 index,
                 gathered,
+                ..
             } => gathered
                 .get()
                 .map(|(array, _)| array)

@@ -44,7 +44,7 @@ function ours(line: Line, rows: number, printsTo: string): number {
     "run",
     ...(line.writes ? ["--out", "out"] : [...result, "--format", "csv"]),
   ];
-  const subject = verb === "import" ? "project/daily.kjb" : file;
+  const subject = verb === "import" ? "project" : file;
   return rowplay(rows, [verb, subject, ...rest], printsTo);
 }
 

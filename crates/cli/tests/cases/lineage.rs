@@ -57,7 +57,7 @@ fn check_origins(
         });
         let behind: Vec<_> = behind.collect();
         assert!(!behind.is_empty(), "{place}: nothing is behind row {row}");
-        for (value, column) in rows.row(row).zip(&port.columns) {
+        for (value, column) in rows.row(row).zip(&*port.columns) {
             let is_there = behind
                 .iter()
                 .any(|it| it.compare(&value).is_some_and(|it| it.is_eq()));

@@ -168,3 +168,24 @@ steps = [
     assert_eq!(told.last().unwrap().to_string(), "Load: 7 of 9 rows");
     assert!(told.is_sorted_by_key(Progress::fraction));
 }
+
+#[test]
+fn a_long_flow_of_wide_rows_holds_their_names_once_or_is_refused() {
+    let flow = |options: &str| {
+        let names = Vec::from_iter((0..1000).map(|n| format!("C{n}"))).join(",");
+        let mut text = format!(
+            "format = 1\nfiles = {{ 'a.csv' = \"{names}\\n1{}\" }}\n\
+             [[steps]]\nname = '0'\nkind = 'file_input'\nfile = 'a.csv'\n",
+            ",1".repeat(999)
+        );
+        for n in 0..40 {
+            let options = options.replace('#', &n.to_string());
+            text += &format!("[[steps]]\nname = '{}'\nfrom = ['{n}']\n{options}\n", n + 1);
+        }
+        Bench::new().run(&pipeline(&text)).report.diagnostics
+    };
+    memory::set_limit(4 << 20);
+    assert_eq!(flow("kind = 'filter'\ncondition = 'C0 > 0'"), []);
+    let refused = flow("kind = 'select'\nrename = { C# = 'D#' }");
+    assert!(refused[0].message.contains("4 MB of memory"), "{refused:?}");
+}

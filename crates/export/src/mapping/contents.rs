@@ -185,7 +185,7 @@ impl<'a> Reader<'a> {
                 .map(|it| &it.columns),
             Site::Step { output, .. } => (output.as_deref())
                 .and_then(|it| self.report.output(OutputRef::parse(it)))
-                .map(|it| &it.columns),
+                .map(|it| &*it.columns),
             _ => None,
         };
         let mut known = known.into_iter().flatten();

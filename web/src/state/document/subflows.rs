@@ -64,7 +64,7 @@ impl Document {
     pub(super) fn start_subflow(&mut self, call: &str, report: &Report) -> Result<(), Diagnostic> {
         let step = self.pipeline().step(call);
         let source = step.and_then(|it| report.output(it.from().next()?));
-        let columns = source.iter().flat_map(|it| &it.columns);
+        let columns = source.iter().flat_map(|it| &*it.columns);
         let (with, name) = with_empty_subflow(self.pipeline(), columns.collect())?;
         let called = Edit::Set(Place::step(call).join(Task::SUBFLOW), name.into());
         self.commit(with.edited([called])?, Following::Carry)
@@ -121,7 +121,10 @@ impl Document {
             }));
         }
 
-        let columns = report.output(source).into_iter().flat_map(|it| &it.columns);
+        let columns = report
+            .output(source)
+            .into_iter()
+            .flat_map(|it| &*it.columns);
         let named = columns.filter(|column| moved.iter().any(|it| mentions(*it, &column.name)));
         let (mut after, name, input) = with_subflow(before, named.collect())?;
         let call = after.free_step_name("Call sub-flow");

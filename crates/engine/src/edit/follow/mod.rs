@@ -55,30 +55,28 @@ impl<'a> Follower<'a> {
     pub fn new(
         pipeline: &'a Pipeline,
         references: &'a References,
-        before: Meanings,
+        mut before: Meanings,
         how: Following,
     ) -> Follower<'a> {
         let read = |step: rowplay_model::Step| {
             Meaning::read_all(&Options::new(step.settings, step.place()))
         };
+        let renamed = before.renamed_step(pipeline);
+        for known in &mut before.steps {
+            if let Some((_, to)) = renamed.as_ref().filter(|(from, _)| known.name == *from) {
+                known.name.clone_from(to);
+            }
+        }
         let mut follower = Follower {
             pipeline,
             how,
-            meanings: before.clone(),
+            meanings: before.in_order_of(pipeline),
             before,
             doubts: pipeline.steps().map(read).collect(),
             references,
             edits: Vec::new(),
         };
-        if let Some((from, to)) = follower.before.renamed_step(pipeline) {
-            let steps = follower
-                .meanings
-                .steps
-                .iter_mut()
-                .chain(&mut follower.before.steps);
-            steps
-                .filter(|it| it.name == from)
-                .for_each(|it| it.name.clone_from(&to));
+        if let Some((from, to)) = renamed {
             for id in follower.ids().filter(|id| id.step.contains(&*from)) {
                 let parts = id
                     .step
@@ -87,7 +85,6 @@ impl<'a> Follower<'a> {
                 id.step = Vec::from_iter(parts).join(":").into();
             }
         }
-        follower.meanings = follower.meanings.in_order_of(pipeline);
         follower
     }
 
@@ -163,13 +160,17 @@ impl<'a> Follower<'a> {
         let is_carrying = self.how == Following::Carry;
         let known = &mut self.meanings.steps[index];
         let mut now = Known {
+            name: known.name.clone(),
             options: Some(edited.settings),
             scopes,
-            ..known.clone()
+            outputs,
+            made: known.made.clone(),
+            fills_table: known.fills_table,
         };
-        if !outputs.is_empty() {
+        if now.outputs.is_empty() {
+            now.outputs.clone_from(&known.outputs);
+        } else {
             let report = &checker.reports[at];
-            now.outputs = outputs;
             now.fills_table =
                 reader.has(Control::Table) && report.changes.is_some() && report.creates.is_none();
         }
@@ -218,7 +219,8 @@ impl<'a> Follower<'a> {
     }
 
     fn fresh_options(&self, index: usize, reader: &Reader, options: &Options) -> Vec<Place> {
-        let Some(old) = &self.meanings.steps[index].options else {
+        let old = self.meanings.steps[index].options.as_ref();
+        let Some(old) = old.filter(|it| Some(*it) != options.setting) else {
             return Vec::new();
         };
         let all = options.filled(&reader.fields).into_iter();

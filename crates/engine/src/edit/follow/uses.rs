@@ -59,13 +59,15 @@ impl Follower<'_> {
         now: &Scopes,
         which: &[Columns],
     ) -> bool {
-        if !self.may_edit(edited.index) {
-            return false;
-        }
         let (known, noted) = (
             &self.meanings.steps[edited.index],
             &self.doubts[edited.index],
         );
+        // Most steps are far from the edit, and reading their options for names is dear.
+        let is_unchanged = |scope: &Columns| known.scopes.get(*scope) == now.get(*scope);
+        if !self.may_edit(edited.index) || noted.is_empty() && which.iter().all(is_unchanged) {
+            return false;
+        }
         let (old, options) = (&known.scopes, edited.options());
         let had = |input, name: &str| {
             let scope = Columns::Input(input);
@@ -88,9 +90,8 @@ impl Follower<'_> {
             .iter()
             .filter(|(_, it)| stacked && it.ids.len() > 1);
         let stacked = stacked.map(|(name, _)| (Columns::Offered, name));
-        let used = uses
-            .iter()
-            .filter(|it| !is_fresh(it) && old.get(it.scope) != now.get(it.scope));
+        let changed = Vec::from_iter(which.iter().filter(|it| !is_unchanged(it)));
+        let used = (uses.iter()).filter(|it| !is_fresh(it) && changed.contains(&&it.scope));
         for (scope, name) in used.map(|it| (it.scope, &it.name)).chain(stacked) {
             let is_new = !meanings
                 .iter()

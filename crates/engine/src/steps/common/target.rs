@@ -80,6 +80,7 @@ fn updates(check: &CheckContext, table: &str) -> Vec<Option<HashSet<String>>> {
     let others = check
         .pipeline
         .steps()
+        .filter(|step| ["sql_command", "table_output"].contains(&step.kind()))
         .filter(|step| step.place() != check.options.place);
     for step in others {
         let options = Options::new(step.settings, step.place());
@@ -90,7 +91,7 @@ fn updates(check: &CheckContext, table: &str) -> Vec<Option<HashSet<String>>> {
             .is_some_and(|it| names::same(it.trim_matches(['[', ']', '"']), table));
         if step.kind() == "sql_command" {
             statements.push(options.get("sql"));
-        } else if step.kind() == "table_output" && is_this_table {
+        } else if is_this_table {
             let name = |pick: Options| pick.get("name").text_or(pick.text()).to_lowercase();
             updates.push(
                 columns

@@ -12,7 +12,7 @@ fn finish(editor: &mut Editor, rows: usize) {
     };
     step.outputs.push(OutputReport {
         rows: Some(rows),
-        columns: vec![Default::default(); 2],
+        columns: vec![Default::default(); 2].into(),
         ..OutputReport::default()
     });
     let report = Report {
