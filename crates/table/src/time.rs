@@ -52,16 +52,26 @@ pub fn date(year: i64, month: i64, day: i64) -> Option<Date> {
 /// Reads `2020-04-01`.
 #[inline]
 pub fn parse_date(text: &str) -> Option<Date> {
-    match text.as_bytes() {
-        [year @ .., b'-', m1, m2, b'-', d1, d2] if year.len() == 4 => {
-            date(digits(year)?, digits(&[*m1, *m2])?, digits(&[*d1, *d2])?)
-        }
-        _ => None,
-    }
+    date_in(text.as_bytes())
+}
+
+#[inline(always)]
+pub(crate) fn date_in(bytes: &[u8]) -> Option<Date> {
+    let (century, rest) = bytes.split_first_chunk::<2>()?;
+    let [year, month, day] = pairs(rest, b'-')?;
+    date(digits(century)? * 100 + year, month, day)
 }
 
 /// Reads `09:30`, `9:30:00` or `09:30:00.125`.
+#[inline]
 pub fn parse_time(text: &str) -> Option<Time> {
+    match pairs(text.as_bytes(), b':') {
+        Some([hour, minute, second]) => Time::new(hour as i8, minute as i8, second as i8, 0).ok(),
+        None => parse_any_time(text),
+    }
+}
+
+fn parse_any_time(text: &str) -> Option<Time> {
     let (clock, fraction) = text.split_once('.').unwrap_or((text, "0"));
     let (hour, minute, second) = match clock.as_bytes() {
         [hour @ .., b':', m1, m2, b':', s1, s2] => (hour, [*m1, *m2], [*s1, *s2]),
@@ -89,9 +99,22 @@ pub fn parse_timestamp(text: &str) -> Option<Timestamp> {
     Some(parse_date(day)?.to_datetime(time))
 }
 
+/// The numbers in the likes of `09:30:00`, all read at once.
+#[inline(always)]
+fn pairs(bytes: &[u8], between: u8) -> Option<[i64; 3]> {
+    let word = u64::from_le_bytes;
+    let pattern = [b'0', b'0', between, b'0', b'0', between, b'0', b'0'];
+    let digits = word(bytes.try_into().ok()?) ^ word(pattern);
+    // This takes a byte that is more than it may be past 127.
+    let lift = word([9, 9, 0, 9, 9, 0, 9, 9].map(|most| 127 - most));
+    let is_sound = (digits.wrapping_add(lift) | digits) & word([128; 8]) == 0;
+    let pairs = digits.wrapping_mul(10).wrapping_add(digits >> 8);
+    is_sound.then(|| [0, 24, 48].map(|shift| i64::from((pairs >> shift) as u8)))
+}
+
 /// The value of one to nine digits.
 #[inline(always)]
-fn digits(bytes: &[u8]) -> Option<i64> {
+pub(crate) fn digits(bytes: &[u8]) -> Option<i64> {
     let valid = (1..=9).contains(&bytes.len()) && bytes.iter().all(u8::is_ascii_digit);
     valid.then(|| bytes.iter().fold(0, |n, b| n * 10 + i64::from(b - b'0')))
 }

@@ -1,11 +1,14 @@
 //! A column's values, side by side in memory.
 
+mod builder;
 mod edit;
 
 use std::{ops::Range, rc::Rc};
 
+pub use builder::ArrayBuilder;
+
 use crate::{
-    Date, Decimal, MAX_TEXT_BYTES, RowIndex, Timestamp, Type, Value, memory::Charge, try_in_batches,
+    Date, Decimal, MAX_TEXT_BYTES, RowIndex, Timestamp, Type, Value, try_in_batches,
 };
 
 /// Values of one type, any of which may be NULL.
@@ -49,6 +52,12 @@ impl Texts {
     pub fn len_of(&self, row: usize) -> usize {
         let (start, end) = self.spans[row];
         (end - start) as usize
+    }
+
+    /// The row's text and whatever follows it, for a caller that reads whole words.
+    #[inline]
+    pub(crate) fn bytes_from(&self, row: usize) -> &[u8] {
+        &self.all.as_bytes()[self.spans[row].0 as usize..]
     }
 
     /// Whether the pieces are the whole string, in order.
@@ -317,181 +326,5 @@ impl Array {
             Vec::new()
         };
         Array { values, nulls }
-    }
-}
-
-/// Builds an [`Array`] a value at a time.
-#[derive(Debug)]
-pub struct ArrayBuilder {
-    ty: Type,
-    array: Array,
-    text: String,
-    for_text: Charge,
-}
-
-impl ArrayBuilder {
-    /// The most text in one column, in bytes.
-    const MAX_COLUMN_TEXT: usize = 1 << 30;
-
-    pub fn new(ty: Type) -> ArrayBuilder {
-        ArrayBuilder::with_capacity(ty, 0)
-    }
-
-    pub fn with_capacity(ty: Type, rows: usize) -> ArrayBuilder {
-        let values = match ty {
-            Type::Null => Values::Null(0),
-            Type::Boolean => Values::Boolean(Vec::with_capacity(rows)),
-            Type::Integer => Values::Integer(Vec::with_capacity(rows)),
-            Type::Decimal(_) => Values::Decimal(Vec::with_capacity(rows)),
-            Type::Float => Values::Float(Vec::with_capacity(rows)),
-            Type::Date => Values::Date(Vec::with_capacity(rows)),
-            Type::Timestamp => Values::Timestamp(Vec::with_capacity(rows)),
-            Type::Text(_) => Values::Text(Texts {
-                all: Rc::default(),
-                spans: Vec::with_capacity(rows),
-            }),
-        };
-        let (array, text) = (Array::from_values(values), String::new());
-        ArrayBuilder {
-            ty,
-            array,
-            text,
-            for_text: Charge::default(),
-        }
-    }
-
-    /// Adds the value, [converted](Value::convert) to the column's type. After an error nothing
-    /// was added.
-    #[inline(always)]
-    pub fn push(&mut self, value: Value) -> Result<(), String> {
-        match (self.ty, &value) {
-            (Type::TEXT, Value::Text(text)) => self.push_text(text),
-            (Type::Integer, Value::Integer(_))
-            | (Type::DECIMAL, Value::Decimal(_))
-            | (Type::Date, Value::Date(_))
-            | (_, Value::Null) => self.push_as_it_is(&value),
-            _ => self.push_converted(value),
-        }
-    }
-
-    #[inline(never)]
-    fn push_converted(&mut self, value: Value) -> Result<(), String> {
-        self.push_as_it_is(&value.convert(self.ty)?)
-    }
-
-    #[inline(always)]
-    fn push_as_it_is(&mut self, value: &Value) -> Result<(), String> {
-        match (&mut self.array.values, value) {
-            (Values::Boolean(values), Value::Boolean(value)) => values.push(*value),
-            (Values::Integer(values), Value::Integer(value)) => values.push(*value),
-            (Values::Decimal(values), Value::Decimal(value)) => values.push(*value),
-            (Values::Float(values), Value::Float(value)) => values.push(*value),
-            (Values::Date(values), Value::Date(value)) => values.push(*value),
-            (Values::Timestamp(values), Value::Timestamp(value)) => values.push(*value),
-            (_, Value::Text(text)) => return self.push_text(text),
-            _ => self.push_null(),
-        }
-        Ok(())
-    }
-
-    #[inline]
-    fn push_text(&mut self, text: &str) -> Result<(), String> {
-        let start = self.text.len();
-        Self::allow_value(text)?;
-        Self::allow_text(start + text.len())?;
-        self.for_text.cover(start + text.len())?;
-        if let Values::Text(texts) = &mut self.array.values {
-            self.text.push_str(text);
-            texts.spans.push((start as u32, self.text.len() as u32));
-        }
-        Ok(())
-    }
-
-    #[inline]
-    fn allow_value(text: &str) -> Result<(), String> {
-        match text.len() > MAX_TEXT_BYTES {
-            true => Err("a text value may hold at most 16 MB".into()),
-            false => Ok(()),
-        }
-    }
-
-    #[inline]
-    fn allow_text(bytes: usize) -> Result<(), String> {
-        match bytes > Self::MAX_COLUMN_TEXT {
-            true => Err("a column may hold at most 1 GB of text".into()),
-            false => Ok(()),
-        }
-    }
-
-    pub fn push_null(&mut self) {
-        let row = self.array.len();
-        match &mut self.array.values {
-            Values::Null(len) => return *len += 1,
-            Values::Boolean(values) => values.push(false),
-            Values::Integer(values) => values.push(0),
-            Values::Decimal(values) => values.push(Decimal::default()),
-            Values::Float(values) => values.push(0.0),
-            Values::Text(texts) => texts
-                .spans
-                .push((self.text.len() as u32, self.text.len() as u32)),
-            Values::Date(values) => values.push(Date::default()),
-            Values::Timestamp(values) => values.push(Timestamp::default()),
-        }
-        if self.array.nulls.len() < row {
-            self.array.nulls.resize(row, false);
-        }
-        self.array.nulls.push(true);
-    }
-
-    /// As [`ArrayBuilder::push`] of each value.
-    pub fn extend(&mut self, more: &Array) -> Result<(), String> {
-        let len = self.array.len();
-        match (self.ty, &mut self.array.values, &more.values) {
-            (_, Values::Null(len), Values::Null(more)) => *len += more,
-            (_, Values::Integer(values), Values::Integer(more)) => values.extend(more),
-            (_, Values::Date(values), Values::Date(more)) => values.extend(more),
-            (Type::DECIMAL, Values::Decimal(values), Values::Decimal(more)) => values.extend(more),
-            (Type::TEXT, Values::Text(texts), Values::Text(more))
-                if more.is_whole() && self.text.len() + more.all.len() <= Self::MAX_COLUMN_TEXT =>
-            {
-                self.for_text.cover(self.text.len() + more.all.len())?;
-                let shift = self.text.len() as u32;
-                let shifted = |(start, end): &(u32, u32)| (start + shift, end + shift);
-                texts.spans.extend(more.spans.iter().map(shifted));
-                self.text.push_str(&more.all);
-            }
-            _ => return more.iter().try_for_each(|value| self.push(value)),
-        }
-        if !more.nulls.is_empty() {
-            self.array.nulls.resize(len, false);
-            self.array.nulls.extend(&more.nulls);
-        }
-        Ok(())
-    }
-
-    /// How many bytes of text it holds.
-    #[inline]
-    pub fn text_bytes(&self) -> usize {
-        self.text.len()
-    }
-
-    /// Forgets all but the first `len` values.
-    pub fn truncate(&mut self, len: usize) {
-        self.array.truncate(len);
-        if let Values::Text(texts) = &self.array.values {
-            let end = texts.spans.last().map_or(0, |(_, end)| *end);
-            self.text.truncate(end as usize);
-        }
-    }
-
-    pub fn finish(mut self) -> Array {
-        if !self.array.nulls.is_empty() {
-            self.array.nulls.resize(self.array.len(), false);
-        }
-        if let Values::Text(texts) = &mut self.array.values {
-            self.text.shrink_to_fit();
-            texts.all = Rc::new(self.text);
-        }
-        self.array
     }
 }

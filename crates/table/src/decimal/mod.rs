@@ -10,6 +10,8 @@ use std::{
 use ethnum::I256;
 pub use fitted::Rest;
 
+use crate::digits::{self, Room};
+
 /// An exact number of up to 38 digits: `units` divided by ten to the power `scale`.
 ///
 /// Each value keeps the places that it was written with, and compares by value: 1.50 equals 1.5.
@@ -403,8 +405,21 @@ impl Hash for Decimal {
     }
 }
 
+impl Decimal {
+    /// Writes it, unless it is very long, and gives its length.
+    #[inline(always)]
+    pub(crate) fn put(self, room: &mut Room) -> Option<usize> {
+        let units = self.units().try_into().ok()?;
+        (self.scale <= digits::MOST_PLACES).then(|| digits::number(room, units, self.scale))
+    }
+}
+
 impl fmt::Display for Decimal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut room = [0; _];
+        if let Some(Ok(text)) = self.put(&mut room).map(|len| str::from_utf8(&room[..len])) {
+            return f.write_str(text);
+        }
         let sign = if self.units() < 0 { "-" } else { "" };
         let (units, scale) = (self.units().unsigned_abs(), usize::from(self.scale));
         let one = POWERS_OF_TEN[scale].unsigned_abs();

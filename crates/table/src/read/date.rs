@@ -4,7 +4,7 @@
 
 use jiff::civil::Time;
 
-use crate::{Value, time};
+use crate::{Date, Value, time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
@@ -121,6 +121,23 @@ pub fn plain(cell: &str) -> Option<Value<'static>> {
     match cell.len() {
         10 => time::parse_date(cell).map(Value::Date),
         _ => time::parse_timestamp(cell).map(Value::Timestamp),
+    }
+}
+
+/// The quick way for `21.04.2020` and `4/21/2020`.
+pub fn in_numbers(cell: &[u8], order: Order) -> Option<Date> {
+    let ([pair @ .., separator @ (b'-' | b'/' | b'.')], year) = cell.split_last_chunk::<4>()? else {
+        return None;
+    };
+    let (first, second) = match pair {
+        [_, between, ..] if between == separator => (&pair[..1], &pair[2..]),
+        [_, _, between, ..] if between == separator => (&pair[..2], &pair[3..]),
+        _ => return None,
+    };
+    let (first, second) = (time::digits(first)?, time::digits(second).filter(|_| second.len() <= 2)?);
+    match order {
+        Order::DayFirst => time::date(time::digits(year)?, second, first),
+        Order::MonthFirst => time::date(time::digits(year)?, first, second),
     }
 }
 

@@ -3,7 +3,8 @@
 //! Bytes become text (`text`, or `workbook`), and text becomes records (`records`). The first
 //! records show the delimiter and the header (`layout`). Each column's cells are tried
 //! in every spelling (`survey`), which settles how the column is read (`plan`) or what to ask the
-//! user (`advice`). Then the columns are filled (`rows`).
+//! user (`advice`). Then the columns are filled (`rows`, `cells`). Both take the usual records by the
+//! `batch`, and only the others one by one.
 //!
 //! That is all that `plain` CSV takes, and all that the first visit's worker has. Other text is
 //! first written out again as plain records (`rewrite`), and then read in `full`, as a sheet is.
@@ -13,7 +14,10 @@
 //! the whole file.
 
 mod advice;
+mod batch;
+mod cells;
 mod choice;
+mod cut;
 mod date;
 mod delimiter;
 mod excerpt;

@@ -131,7 +131,20 @@ fn survey(
         .zip(respellings)
         .map(|(ty, respelling)| Survey::new(ty, respelling, &conventions));
     let (mut surveys, mut rows): (Vec<_>, _) = (surveys.collect(), Rows::new(layout));
-    for _ in 0..limit {
+    let mut left = limit;
+    loop {
+        left -= rows.skim(left, &mut |batch| {
+            for (at, survey) in surveys.iter_mut().enumerate() {
+                let cells = batch.column(at, &conventions);
+                for (row, line) in cells.lines.iter().enumerate() {
+                    survey.see(&cells.get(row), *line as usize, &conventions);
+                }
+            }
+        });
+        if left == 0 {
+            return Ok((surveys, false));
+        }
+        left -= 1;
         let Some(row) = rows.read()? else {
             return Ok((surveys, true));
         };
@@ -141,7 +154,6 @@ fn survey(
             }
         }
     }
-    Ok((surveys, false))
 }
 
 /// The decimal marks of the columns that leave no doubt about theirs.

@@ -1,14 +1,16 @@
 //! Cuts text into records, each with its line.
 //!
-//! Our own code finds where each record ends, and cuts the plain ones, which are nearly all, into
-//! cells. The `csv` crate splits only the rest. It is handed one record at a time, because left
-//! alone it skips blank lines and lets an unclosed quote swallow the rows that follow.
+//! Our own code finds where each record ends, and the `csv` crate splits it. That is handed one
+//! record at a time, because left alone it skips blank lines and lets an unclosed quote swallow the
+//! rows that follow. Plain records, which are nearly all, go by the `batch` instead.
 
 use std::collections::VecDeque;
 
 use csv::StringRecord;
-use memchr::{memchr, memchr_iter, memchr2, memchr3};
+use memchr::{memchr, memchr2, memchr3};
 use rowplay_model::{Diagnostic, names};
+
+use crate::{in_batches, simd};
 
 /// The delimiter of a file with one column: a byte that no UTF-8 text holds.
 pub const NO_DELIMITER: u8 = 0xFF;
@@ -75,34 +77,6 @@ impl<'a> Remainder<'a> {
         (!text.is_empty()).then(|| &text[..end])
     }
 
-    /// Takes the first record if it is plain: its cells stand on one line, bare or in quotes, and
-    /// hold no quote. [`Records`] would give the same cells, but copies them twice.
-    #[inline(always)]
-    pub fn take_plain(&mut self, cells: &mut Vec<&'a str>) -> Option<()> {
-        let (text, bytes) = (self.text, self.text.as_bytes());
-        let mut start = 0;
-        cells.clear();
-        let end = loop {
-            let mut end = find_special(bytes, start, self.delimiter);
-            if end == start && bytes.get(end) == Some(&b'"') {
-                end = find_special(bytes, start + 1, b'"');
-                bytes.get(end).filter(|byte| **byte == b'"')?;
-                cells.push(&text[start + 1..end]);
-                end += 1;
-            } else {
-                cells.push(&text[start..end]);
-            }
-            match bytes.get(end) {
-                Some(byte) if *byte == self.delimiter => start = end + 1,
-                None | Some(b'\n' | b'\r') => break end,
-                _ => return None,
-            }
-        };
-        let has_content = |cell: &&str| cell.bytes().any(|byte| byte.is_ascii_graphic());
-        let is_plain = end <= MAX_RECORD_BYTES && cells.iter().any(has_content);
-        is_plain.then(|| self.pass_line(end))
-    }
-
     pub fn first_lines(mut self) -> Vec<String> {
         let lines = std::iter::from_fn(|| self.take_line()).take(20);
         lines.map(|line| names::shortened(line, 500)).collect()
@@ -110,21 +84,9 @@ impl<'a> Remainder<'a> {
 
     /// Moves past `length` bytes, the line end that follows them, and any gaps.
     pub fn pass(&mut self, length: usize) {
-        self.pass_line(length);
-        self.pass_gaps();
-    }
-
-    #[inline]
-    fn pass_line(&mut self, length: usize) {
-        let ending = match self.text.as_bytes()[length..] {
-            [] => 0,
-            [b'\r', b'\n', ..] => 2,
-            // What Windows makes of "\r\n" written in text mode.
-            [b'\r', b'\r', b'\n', ..] => 3,
-            _ => 1,
-        };
-        self.text = &self.text[length + ending..];
+        self.text = &self.text[length + ending(&self.text.as_bytes()[length..])..];
         self.line += 1;
+        self.pass_gaps();
     }
 
     pub fn pass_gaps(&mut self) {
@@ -203,34 +165,30 @@ impl Records<'_> {
     }
 }
 
-/// The first line end, quote or `delimiter` from `at` on, or else the end. Cells are too short for
-/// `memchr` to pay, so this looks at eight bytes at a time.
-#[inline(always)]
-fn find_special(bytes: &[u8], mut at: usize, delimiter: u8) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    let special = [delimiter, b'\n', b'\r', b'"'];
-    while let Some(word) = bytes[at..].first_chunk() {
-        // The lowest byte of `differences` that is zero gets its top bit set.
-        let marks = special.iter().fold(0, |marks, byte| {
-            let differences = u64::from_le_bytes(*word) ^ (ONES * u64::from(*byte));
-            marks | differences.wrapping_sub(ONES) & !differences & ONES << 7
-        });
-        if marks != 0 {
-            return at + marks.trailing_zeros() as usize / 8;
-        }
-        at += 8;
+/// The length of the line end that the bytes start with.
+#[inline]
+pub fn ending(bytes: &[u8]) -> usize {
+    match bytes {
+        [] => 0,
+        [b'\r', b'\n', ..] => 2,
+        // What Windows makes of "\r\n" written in text mode.
+        [b'\r', b'\r', b'\n', ..] => 3,
+        _ => 1,
     }
-    at + bytes[at..]
-        .iter()
-        .take_while(|byte| !special.contains(byte))
-        .count()
 }
 
 /// How many line ends the text holds, of any kind.
 pub fn breaks(text: &str) -> usize {
-    let bytes = text.as_bytes();
-    let lone_returns = memchr_iter(b'\r', bytes).filter(|at| bytes.get(at + 1) != Some(&b'\n'));
-    memchr_iter(b'\n', bytes).count() + lone_returns.count()
+    let (bytes, mut count) = (text.as_bytes(), 0);
+    in_batches(bytes.len().div_ceil(64), |blocks| {
+        for at in blocks.map(|block| block * 64) {
+            let block = simd::chunk::<64>(bytes, at);
+            let (feeds, returns) = (simd::mask(&block, [b'\n']), simd::mask(&block, [b'\r']));
+            let before_feed = feeds >> 1 | u64::from(bytes.get(at + 64) == Some(&b'\n')) << 63;
+            count += (feeds | returns & !before_feed).count_ones() as usize;
+        }
+    });
+    count
 }
 
 /// Copies the first record in a form that `csv` cannot misread, and gives its length.
@@ -292,37 +250,6 @@ fn past_closing_quote(bytes: &[u8], open: usize) -> Option<usize> {
         match bytes.get(at) {
             Some(b'"') => at += 1,
             _ => return Some(at),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::{prelude::*, sample::select, test_runner::RngSeed};
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(ProptestConfig {
-            cases: 2000,
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
-
-        #[test]
-        fn a_plain_record_is_the_one_that_csv_reads(
-            text in r#"(([a+é ]{0,10}|"[a,é ]{0,10}")[,,, \n\r]|[\r\n" ]){1,6}[a"]?"#,
-            delimiter in select(&[b',', b',', b' ', NO_DELIMITER][..]),
-        ) {
-            let source = Remainder { delimiter, ..Remainder::text(&text) };
-            let (mut plain, mut records, mut cells) = (source, source.records(), Vec::new());
-            if plain.take_plain(&mut cells).is_some() {
-                let record = records.read().unwrap().unwrap();
-                prop_assert_eq!(cells, Vec::from_iter(&record.cells));
-                prop_assert!(record.quotes == Quotes::Sound && !record.is_blank);
-            }
-            prop_assert_eq!((plain.text, plain.line), (records.rest.text, records.rest.line));
         }
     }
 }

@@ -6,21 +6,19 @@ use rowplay_model::{Diagnostic, names, report::FileSample};
 
 use super::{
     Options, Reading, advice,
-    date::Order,
+    batch::Batch,
     layout::Layout,
-    number::{self, Mark},
     plan::{ColumnPlan, ReadPlan},
     records::{self, Quotes, Record, Records},
-    spelling::{Conventions, NULL_WORD, Spelling},
+    spelling::Conventions,
     tables::Outline,
 };
-use crate::{
-    ArrayBuilder, BATCH_ROWS, Decimal, Field, MAX_ROWS, Schema, Table, TableBuilder, Type, Value,
-    memory, time,
-};
+use crate::{ArrayBuilder, Field, MAX_ROWS, Schema, Table, TableBuilder, Type, Value, memory};
 
 /// How many rows a first plan is made from.
 const FIRST_ROWS: usize = 1_000;
+/// So much of a file shows how much text each column will have.
+const SAMPLE_BYTES: usize = 64 << 10;
 pub const MOST_SKIPPED_LINES: usize = 100;
 
 /// The records below the header that are rows.
@@ -33,8 +31,7 @@ pub struct Rows<'a> {
     /// How many bytes follow the last value.
     tail: usize,
     sample: FileSample,
-    /// Room for [`Rows::skim`].
-    cells: Vec<&'a str>,
+    batch: Batch<'a>,
 }
 
 impl<'a> Rows<'a> {
@@ -43,7 +40,7 @@ impl<'a> Rows<'a> {
         let is_blank = |byte: &u8| byte.is_ascii_whitespace() || *byte == body.delimiter;
         Rows {
             records: body.records(),
-            cells: Vec::new(),
+            batch: Batch::new(layout.columns.len()),
             outline: layout.outline.as_ref(),
             next_table: None,
             keeps_blanks: layout.is_one_column,
@@ -100,19 +97,22 @@ impl<'a> Rows<'a> {
         }
     }
 
-    /// Hands over the cells of a batch of rows, and notes their lines. Stops before a row that is
-    /// not plain, is the last, or is refused.
-    #[inline(never)]
-    fn skim(&mut self, lines: &mut Vec<u32>, mut accept: impl FnMut(&[&str]) -> bool) {
-        let (mut ahead, cells) = (self.records.rest, &mut self.cells);
-        for _ in 0..BATCH_ROWS {
-            if ahead.take_plain(cells).is_none() || ahead.text.len() <= self.tail || !accept(cells)
-            {
-                return;
+    /// Hands over up to `most` rows by the batch, and gives the number that were taken. Stops before
+    /// a row that is not plain, is the last, or is cut from its batch.
+    pub fn skim(&mut self, most: usize, take: &mut dyn FnMut(&mut Batch)) -> usize {
+        let (rest, batch, mut taken) = (&mut self.records.rest, &mut self.batch, 0);
+        while taken < most {
+            let (is_full, len) = (batch.take(rest, self.tail, most - taken), batch.len());
+            if len > 0 {
+                take(batch);
+                batch.pass(rest);
+                taken += batch.len();
             }
-            lines.push(self.records.rest.line as u32);
-            self.records.rest = ahead;
+            if !is_full || batch.len() < len {
+                break;
+            }
         }
+        taken
     }
 
     fn is_past_values(&self) -> bool {
@@ -180,31 +180,28 @@ fn fill(
     let mut rejected_text = Vec::new();
     let (mut rows, mut warnings) = (Rows::new(layout), plan.warnings);
 
-    let may_skim = plan.columns.iter().all(|it| it.respelling.is_none());
+    let mut size = 0;
     loop {
-        if may_skim {
-            rows.skim(&mut lines, |cells| {
-                let mut columns = plan.columns.iter().zip(&mut builders).zip(cells);
-                cells.len() == width
-                    && columns.all(|((column, builder), cell)| {
-                        column.push(cell, conventions, builder).is_ok()
-                    })
-            });
+        rows.skim(usize::MAX, &mut |batch| {
+            for (at, (column, builder)) in plan.columns.iter().zip(&mut builders).enumerate() {
+                let pushed = column.push_all(batch.column(at, conventions), conventions, builder);
+                batch.truncate(pushed);
+            }
+            lines.extend(batch.lines());
             truncate(&mut builders, lines.len());
-        }
+            if size < SAMPLE_BYTES && size + batch.size() >= SAMPLE_BYTES {
+                let times = layout.body.text.len() as f64 / (size + batch.size()) as f64;
+                builders.iter_mut().for_each(|it| it.expect_text(times * 1.05));
+            }
+            size += batch.size();
+        });
         let Some(row) = rows.read()? else { break };
         let (line, mut failure) = (row.line, flaw(row, layout));
         if failure.is_none() {
             let cells = row.cells.iter().chain(std::iter::repeat(""));
             let columns = plan.columns.iter().zip(&mut builders).zip(cells);
             for (at, ((column, builder), cell)) in columns.enumerate() {
-                let pushed = match column.respelling {
-                    Some(_) if !conventions.is_null(cell) => {
-                        column.push_unusual(cell.trim(), conventions, builder)
-                    }
-                    _ => column.push(cell, conventions, builder),
-                };
-                if let Err(cause) = pushed {
+                if let Err(cause) = column.push(cell, conventions, builder) {
                     if !plan.is_final {
                         return Ok(None);
                     }
@@ -289,97 +286,4 @@ fn capacity(layout: &Layout, plan: &ReadPlan) -> Result<usize, Diagnostic> {
     }
     memory::allow(memory::size(count, types()))?;
     Ok(count)
-}
-
-impl ColumnPlan {
-    #[inline(always)]
-    fn push(
-        &self,
-        cell: &str,
-        conventions: &Conventions,
-        builder: &mut ArrayBuilder,
-    ) -> Result<(), String> {
-        if conventions.is_null(cell) {
-            builder.push_null();
-            return Ok(());
-        } else if self.spelling == Spelling::Text && self.ty != Type::Boolean {
-            return builder.push(Value::text(cell));
-        }
-        // The commonest cells, with the value's type in sight of the compiler.
-        match (self.spelling, self.ty) {
-            (Spelling::Number(_), Type::Integer) => {
-                if let Some((units, 0)) = number::plain_digits(cell, Mark::Point) {
-                    return builder.push(Value::Integer(units));
-                }
-            }
-            (Spelling::Number(Some(mark)), Type::DECIMAL) => {
-                if let Some((units, places)) = number::plain_digits(cell, mark)
-                    && let Some(decimal) = Decimal::new(units.into(), places)
-                {
-                    return builder.push(Value::Decimal(decimal));
-                }
-            }
-            (Spelling::Date(_), Type::Date) => {
-                if let Some(date) = time::parse_date(cell) {
-                    return builder.push(Value::Date(date));
-                }
-            }
-            _ => {}
-        }
-        self.push_spelt(cell, conventions, builder)
-    }
-
-    #[inline(never)]
-    fn push_spelt(
-        &self,
-        cell: &str,
-        conventions: &Conventions,
-        builder: &mut ArrayBuilder,
-    ) -> Result<(), String> {
-        match (
-            self.spelling.read(cell, self.is_declared, conventions),
-            self.ty,
-        ) {
-            (Some(Value::Integer(whole)), Type::DECIMAL) => {
-                builder.push(Value::Decimal(whole.into()))
-            }
-            (Some(value), ty) if value.ty() == ty => builder.push(value),
-            _ => self.push_unusual(cell.trim(), conventions, builder),
-        }
-    }
-
-    fn push_unusual(
-        &self,
-        cell: &str,
-        conventions: &Conventions,
-        builder: &mut ArrayBuilder,
-    ) -> Result<(), String> {
-        if cell.is_empty() || self.reads_null_word && cell == NULL_WORD {
-            return builder.push(Value::Null);
-        }
-        let amount = self.currency.map(|sign| number::without_sign(cell, sign));
-        let bare = amount.as_deref().unwrap_or(cell);
-        let respelt = self.respelling.as_ref().map(|respell| respell(bare));
-        let usual = respelt.as_ref().map_or(Some(bare), Option::as_deref);
-        match usual.and_then(|it| self.spelling.read(it, self.is_declared, conventions)) {
-            Some(value) if self.is_declared || self.ty.widen(value.ty()) == Some(self.ty) => {
-                builder.push(value)
-            }
-            _ => {
-                let what = match self.spelling {
-                    Spelling::Number(_) if usual.is_none() => "a percentage".into(),
-                    _ if usual.is_none() => "a time with a zone".into(),
-                    Spelling::Number(None) => "a number".into(),
-                    Spelling::Number(Some(mark)) => {
-                        format!("a number such as 12{}5", mark.as_str())
-                    }
-                    Spelling::Date(Some(Order::DayFirst)) => "a date with the day first".into(),
-                    Spelling::Date(Some(Order::MonthFirst)) => "a date with the month first".into(),
-                    Spelling::Format => "a date in the date_format".into(),
-                    _ => format!("a {}", self.ty),
-                };
-                Err(format!("{} is not {what}", Value::text(cell).quoted()))
-            }
-        }
-    }
 }

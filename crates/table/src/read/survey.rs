@@ -106,12 +106,21 @@ impl Survey {
         };
         let amount = self.see_amount(cell).filter(|_| is_declared);
         let cell = amount.as_deref().unwrap_or(cell);
+        // The commonest cells are the same in every spelling of their kind, so are read once.
+        let is_integer = matches!(number::plain_digits(cell, Mark::Point), Some((_, 0)));
+        let plain_date = (!is_integer).then(|| date::plain(cell)).flatten();
         let mut is_date = false;
         for tally in &mut self.tallies {
-            match tally.spelling.read(cell, is_declared, conventions) {
-                Some(value) => {
+            let ty = match (tally.spelling, &plain_date) {
+                (Spelling::Number(_), _) if is_integer => Some(Type::Integer),
+                (Spelling::Date(_), _) if is_integer && !is_declared => None,
+                (Spelling::Date(_), Some(date)) => Some(date.ty()),
+                (spelling, _) => spelling.read(cell, is_declared, conventions).map(|it| it.ty()),
+            };
+            match ty {
+                Some(ty) => {
                     tally.fits += 1;
-                    tally.ty = tally.ty.widen(value.ty()).unwrap_or(Type::TEXT);
+                    tally.ty = tally.ty.widen(ty).unwrap_or(Type::TEXT);
                     is_date |= matches!(tally.spelling, Spelling::Date(_));
                 }
                 None => tally.miss(cell, line),
@@ -122,11 +131,13 @@ impl Survey {
             let has_hope = |tally: &Tally| tally.misses <= tally.fits + 100;
             self.tallies.retain(has_hope);
         }
-        self.phone_numbers += usize::from(number::is_like_a_phone_number(cell));
-        if self.marked.is_none() && cell.contains(['.', ',']) && is_number(cell) {
-            self.marked = Some(cell.to_owned());
+        if !is_integer && plain_date.is_none() {
+            self.phone_numbers += usize::from(number::is_like_a_phone_number(cell));
+            if self.marked.is_none() && cell.contains(['.', ',']) && is_number(cell) {
+                self.marked = Some(cell.to_owned());
+            }
         }
-        if is_date && (self.date.is_none() || date::plain(cell).is_none()) {
+        if is_date && (self.date.is_none() || plain_date.is_none()) {
             self.see_date(cell);
         }
     }

@@ -1,9 +1,8 @@
-//! CSV, and the tab-separated text of a clipboard.
+//! What a cell needs in delimited text: quotes, and a guard against running as a formula.
 
-use std::{fmt::Write, io};
+use std::borrow::Cow;
 
-use super::pass_on;
-use crate::{Decimal, Table, Value};
+use crate::Decimal;
 
 /// What to do with text that a spreadsheet would run as a formula, such as `=1+1`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,94 +12,50 @@ pub enum Formulas {
     Exact,
 }
 
-/// Exact values as plain UTF-8, with a header.
-pub fn csv(table: &Table) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    // Writing to memory cannot fail.
-    _ = csv_to(&mut bytes, table);
-    bytes
-}
-
-/// As [`csv`], a piece at a time.
-pub fn csv_to(out: &mut dyn io::Write, table: &Table) -> io::Result<()> {
-    write(out, table, ',', "\n", Formulas::Exact, true).map(drop)
-}
-
-/// CSV with the byte-order mark that Excel needs to get accents right. Gives the number of cells
-/// that were guarded, names included.
-pub fn csv_download(
-    out: &mut dyn io::Write,
-    table: &Table,
-    formulas: Formulas,
-) -> io::Result<usize> {
-    out.write_all("\u{feff}".as_bytes())?;
-    write(out, table, ',', "\r\n", formulas, true)
-}
-
-/// As [`csv_download`], but tab-separated text, which pastes into a spreadsheet as cells.
-pub fn clipboard(out: &mut dyn io::Write, table: &Table, formulas: Formulas) -> io::Result<usize> {
-    write(out, table, '\t', "\n", formulas, true)
-}
-
-pub(super) fn write(
-    out: &mut dyn io::Write,
-    table: &Table,
-    delimiter: char,
-    ending: &str,
-    formulas: Formulas,
-    has_header: bool,
-) -> io::Result<usize> {
-    let (mut text, mut guarded) = (String::new(), 0);
-    let mut push_line = |values: &mut dyn Iterator<Item = Value>| {
-        let start = text.len();
-        for (column, value) in values.enumerate() {
-            text.extend((column > 0).then_some(delimiter));
-            match value {
-                Value::Text(cell) if formulas == Formulas::Guarded => {
-                    let safe = guard(&cell, delimiter);
-                    guarded += usize::from(safe.len() > cell.len());
-                    push_cell(&mut text, &safe, delimiter);
-                }
-                Value::Text(cell) => push_cell(&mut text, &cell, delimiter),
-                // Writing to a string cannot fail.
-                other => _ = write!(text, "{other}"),
-            }
-        }
-        if text[start..].chars().all(|c| c == delimiter) {
-            // A row of NULLs must not pass for an empty line.
-            text.insert_str(start, "\"\"");
-        }
-        text.push_str(ending);
-        pass_on(&mut text, out)
-    };
-    if has_header {
-        push_line(&mut table.schema().names().map(Value::text))?;
-    }
-    for row in 0..table.len() {
-        push_line(&mut table.columns().iter().map(|column| column.scan(row)))?;
-    }
-    out.write_all(text.as_bytes()).map(|()| guarded)
-}
+/// What a cell of CSV may hold only in quotes. On a clipboard, the first three need none.
+pub(super) const SPECIAL_IN_CSV: [u8; 8] = *b",;|\"\n\r\t\x1a";
 
 /// Quotes the cell if any reader could take it apart, whichever delimiter it assumes.
 pub(crate) fn push_cell(text: &mut String, cell: &str, delimiter: char) {
-    let is_special = |c| match c {
-        '"' | '\n' | '\r' | '\t' | '\x1a' => true,
-        ',' | ';' | '|' => delimiter == ',',
-        _ => false,
-    };
-    // Bare, these would show another dialect.
-    let is_sign = matches!(cell.as_bytes(), b"\\N" | [b'\'', .., b'\'']);
-    if cell.contains(is_special) || cell.trim() != cell || is_sign {
+    if needs_quotes(cell, delimiter) {
         text.extend(["\"", &cell.replace('"', "\"\""), "\""]);
     } else {
         text.push_str(cell);
     }
 }
 
+pub(super) fn needs_quotes(cell: &str, delimiter: char) -> bool {
+    const fn table(mut special: &[u8]) -> [bool; 256] {
+        let mut table = [false; 256];
+        while let [first, rest @ ..] = special {
+            (table[*first as usize], special) = (true, rest);
+        }
+        table
+    }
+    let is_special = match delimiter {
+        ',' => const { &table(&SPECIAL_IN_CSV) },
+        _ => const { &table(SPECIAL_IN_CSV.split_at(3).1) },
+    };
+    // Bare, these would show another dialect.
+    let is_sign = || matches!(cell.as_bytes(), b"\\N" | [b'\'', .., b'\'']);
+    cell.bytes().any(|byte| is_special[usize::from(byte)])
+        || !has_plain_ends(cell.as_bytes()) && (cell.trim() != cell || is_sign())
+}
+
+/// If so, only a special character can make it need quotes.
+#[inline]
+pub(super) fn has_plain_ends(cell: &[u8]) -> bool {
+    let is_plain = |byte: &u8| matches!(byte, b'('..=b'[' | b']'..=b'~');
+    cell.first().is_none_or(is_plain) && cell.last().is_none_or(u8::is_ascii_graphic)
+}
+
 /// The cell with an apostrophe wherever a formula could start: in CSV if the delimiter is a comma,
 /// on the clipboard if it is a tab, and otherwise in a file that a spreadsheet may cut up anyhow.
-pub(super) fn guard(cell: &str, delimiter: char) -> String {
+pub(super) fn guard(cell: &str, delimiter: char) -> Cow<'_, str> {
+    // The last starts the signs of full width.
+    if !cell.bytes().any(|byte| matches!(byte, b'=' | b'+' | b'-' | b'@' | 0xEF)) {
+        return cell.into();
+    }
     // Where Excel expects semicolons, it does not see a CSV's quotes, and cuts cells at these.
     let ends_piece = |c| match c {
         ';' | '\n' | '\r' => delimiter != '\t',
@@ -122,7 +77,7 @@ pub(super) fn guard(cell: &str, delimiter: char) -> String {
         }
         safe.push_str(piece);
     }
-    safe
+    safe.into()
 }
 
 fn is_formula(text: &str) -> bool {

@@ -6,8 +6,9 @@ use rowplay_model::Diagnostic;
 
 use super::{
     contract::{Options, Writer},
-    delimited::{self, Formulas},
+    delimited::Formulas,
     json,
+    plain,
     text::TextFile,
     xlsx,
 };
@@ -72,11 +73,11 @@ struct PlainCsv;
 
 impl Writer for PlainCsv {
     fn write(&self, out: &mut dyn io::Write, rows: &Table, how: Formulas) -> io::Result<usize> {
-        delimited::write(out, rows, ',', "\n", how, true)
+        plain::write(out, rows, b',', "\n", how, true)
     }
 
     fn append(&self, out: &mut dyn io::Write, rows: &Table, how: Formulas) -> io::Result<usize> {
-        delimited::write(out, rows, ',', "\n", how, false)
+        plain::write(out, rows, b',', "\n", how, false)
     }
 }
 
