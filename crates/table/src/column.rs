@@ -101,6 +101,22 @@ impl Column {
         Some(&gathered.get_or_init(|| (array, charge)).0)
     }
 
+    /// Gathers it now, if its rows seem to lie all over a large source. That source then stays in
+    /// the processor's cache, as it does not while several columns take turns.
+    pub(crate) fn gather_if_scattered(&self) {
+        const FITS_IN_CACHE: usize = 1 << 15;
+        let mut column = self;
+        let mut rows = Vec::from_iter(0..self.len().min(64) as u32);
+        while let Err((source, index)) = column.state() {
+            index.follow(&mut rows);
+            column = source;
+        }
+        rows.retain(|row| *row != RowIndex::ABSENT);
+        if column.len() > FITS_IN_CACHE && !rows.is_sorted() {
+            self.array();
+        }
+    }
+
     /// These rows, found without gathering the others. [`RowIndex::ABSENT`] gives NULL.
     pub fn gather(&self, rows: &[u32]) -> Array {
         let (mut column, mut rows) = (self, Cow::Borrowed(rows));

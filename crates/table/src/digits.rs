@@ -30,6 +30,14 @@ pub fn number(room: &mut Room, units: i64, places: u8) -> usize {
     if places == 0 {
         return put(room, start, units, 1);
     }
+    if units < EIGHT_DIGITS && places < 8 {
+        let digits = eight(units);
+        let point = put_eight(room, start, digits, u32::from(places) + 1) - usize::from(places);
+        room[point] = b'.';
+        let fraction = (digits | ZEROS) >> (64 - 8 * places);
+        room[point + 1..][..8].copy_from_slice(&fraction.to_le_bytes());
+        return point + 1 + usize::from(places);
+    }
     let one = ONES[usize::from(places)];
     let point = put(room, start, units / one, 1);
     room[point] = b'.';
@@ -62,7 +70,11 @@ pub fn timestamp(room: &mut Room, time: DateTime) -> usize {
     }
     room[19] = b'.';
     let end = put(room, 20, time.subsec_nanosecond() as u64, 9);
-    end - room[..end].iter().rev().take_while(|it| **it == b'0').count()
+    end - room[..end]
+        .iter()
+        .rev()
+        .take_while(|it| **it == b'0')
+        .count()
 }
 
 /// Writes at least so many digits, and gives their end.
@@ -71,10 +83,20 @@ fn put(room: &mut Room, at: usize, number: u64, least: u32) -> usize {
     if number >= EIGHT_DIGITS || least > 8 {
         return put_long(room, at, number, least);
     }
-    let fours = number / 10_000 | (number % 10_000) << 32;
+    put_eight(room, at, eight(number), least)
+}
+
+/// The eight digits of a number that has no more.
+#[inline(always)]
+fn eight(number: u64) -> u64 {
+    let fours = (number / 10_000) | (number % 10_000) << 32;
     let hundreds = (fours * 10_486) >> 20 & 0x7F_0000_007F;
-    let digits = split_pairs(hundreds | (fours - hundreds * 100) << 16, SIDE_BY_SIDE);
-    let unwanted = (digits.trailing_zeros() / 8).min(8 - least);
+    split_pairs(hundreds | (fours - hundreds * 100) << 16, SIDE_BY_SIDE)
+}
+
+#[inline(always)]
+fn put_eight(room: &mut Room, at: usize, digits: u64, least: u32) -> usize {
+    let unwanted = (digits | 1 << (64 - 8 * least)).trailing_zeros() / 8;
     let text = (digits | ZEROS) >> (8 * unwanted);
     room[at..][..8].copy_from_slice(&text.to_le_bytes());
     at + 8 - unwanted as usize

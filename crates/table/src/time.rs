@@ -65,9 +65,22 @@ pub(crate) fn date_in(bytes: &[u8]) -> Option<Date> {
 /// Reads `09:30`, `9:30:00` or `09:30:00.125`.
 #[inline]
 pub fn parse_time(text: &str) -> Option<Time> {
-    match pairs(text.as_bytes(), b':') {
-        Some([hour, minute, second]) => Time::new(hour as i8, minute as i8, second as i8, 0).ok(),
-        None => parse_any_time(text),
+    clock_in(text.as_bytes()).or_else(|| parse_any_time(text))
+}
+
+/// The quick way for `09:30:00`.
+#[inline(always)]
+fn clock_in(bytes: &[u8]) -> Option<Time> {
+    let [hour, minute, second] = pairs(bytes, b':')?;
+    Time::new(hour as i8, minute as i8, second as i8, 0).ok()
+}
+
+/// The quick way for `2020-04-01 09:30:00`.
+#[inline(always)]
+pub(crate) fn timestamp_in(bytes: &[u8]) -> Option<Timestamp> {
+    match bytes.split_at_checked(10)? {
+        (day, [b' ' | b'T', clock @ ..]) => Some(date_in(day)?.to_datetime(clock_in(clock)?)),
+        _ => None,
     }
 }
 

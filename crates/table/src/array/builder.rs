@@ -142,7 +142,8 @@ impl ArrayBuilder {
             (_, Values::Boolean(values), Values::Boolean(more)) => values.extend(more),
             (Type::DECIMAL, Values::Decimal(values), Values::Decimal(more)) => values.extend(more),
             (Type::TEXT, _, Values::Text(texts))
-                if texts.is_whole() && self.text.len() + texts.all.len() <= Self::MAX_COLUMN_TEXT =>
+                if texts.is_whole()
+                    && self.text.len() + texts.all.len() <= Self::MAX_COLUMN_TEXT =>
             {
                 return self.extend_with_texts(&texts.all, &texts.spans, &more.nulls);
             }

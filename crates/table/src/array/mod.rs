@@ -7,9 +7,7 @@ use std::{ops::Range, rc::Rc};
 
 pub use builder::ArrayBuilder;
 
-use crate::{
-    Date, Decimal, MAX_TEXT_BYTES, RowIndex, Timestamp, Type, Value, try_in_batches,
-};
+use crate::{Date, Decimal, MAX_TEXT_BYTES, RowIndex, Timestamp, Type, Value, try_in_batches};
 
 /// Values of one type, any of which may be NULL.
 #[derive(Clone, Debug)]

@@ -106,7 +106,10 @@ impl<'a> Batch<'a> {
         let rows = self.cut.ends()[..len * self.width].chunks_exact(self.width);
         self.spans.clear();
         match at.checked_sub(1) {
-            None => (self.spans).extend(rows.zip(&self.starts).map(|(ends, start)| (*start, ends[0]))),
+            None => (self.spans).extend(
+                rows.zip(&self.starts)
+                    .map(|(ends, start)| (*start, ends[0])),
+            ),
             Some(before) => (self.spans).extend(rows.map(|ends| (ends[before] + 1, ends[at]))),
         }
         if self.cut.has_quotes {
@@ -251,7 +254,14 @@ mod tests {
         for ending in ["\n", "\r\n", "\r", "\r\r\n"] {
             let text = format!("1,\"a \"\"b\"\",\nc\",{ending}").repeat(100);
             let mut batch = Batch::new(3);
-            while batch.take(&Remainder { delimiter: b',', ..Remainder::text(&text) }, 0, 1000) {}
+            while batch.take(
+                &Remainder {
+                    delimiter: b',',
+                    ..Remainder::text(&text)
+                },
+                0,
+                1000,
+            ) {}
             assert!(batch.len() > 90, "{ending:?}");
         }
     }

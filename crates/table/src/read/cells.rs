@@ -7,7 +7,7 @@ use super::{
     plan::ColumnPlan,
     spelling::{Conventions, NULL_WORD, Spelling},
 };
-use crate::{Array, ArrayBuilder, Date, Decimal, Type, Value, Values, simd, time};
+use crate::{Array, ArrayBuilder, Decimal, Type, Value, Values, time};
 
 impl ColumnPlan {
     #[inline(never)]
@@ -63,43 +63,47 @@ impl ColumnPlan {
         builder.extend(&array).ok()
     }
 
-    /// The values of the cells in the commonest spellings. The other rows are listed.
+    /// The values of the cells in the usual spellings. The other rows are listed.
     fn read_usual(&self, cells: &Cells, unusual: &mut Vec<usize>) -> Option<Values> {
-        let (text, bytes) = (cells.text, cells.text.as_bytes());
-        let cell = |(start, end): Span| &text[start as usize..end as usize];
-        let cell_bytes = |(start, end): Span| &bytes[start as usize..end as usize];
-        let word = |start: u32| u64::from_le_bytes(simd::chunk(bytes, start as usize));
         Some(match (self.spelling, self.ty) {
-            (Spelling::Number(_), Type::Integer) => Values::Integer(each(cells, unusual, |span| {
-                number::short_integer(word(span.0), span.1 - span.0).or_else(|| {
-                    let (units, places) = number::plain_digits(cell(span), Mark::Point)?;
+            (Spelling::Number(_), Type::Integer) => {
+                let short = |bytes: &[u8], len| number::short_integer(word(bytes)?, len);
+                Values::Integer(each(cells, unusual, short, &|cell| {
+                    let (units, places) = number::plain_digits(cell, Mark::Point)?;
                     (places == 0).then_some(units)
-                })
-            })),
-            (Spelling::Number(mark), Type::Decimal(_)) => {
-                let (has_mark, mark) = (mark.is_some(), mark.unwrap_or(Mark::Point));
-                Values::Decimal(each(cells, unusual, |span| {
-                    let (units, places) = number::short_digits(word(span.0), span.1 - span.0, mark)
-                        .or_else(|| number::plain_digits(cell(span), mark))?;
-                    Decimal::new(units.into(), places).filter(|_| has_mark || places == 0)
                 }))
             }
-            (Spelling::Date(order), Type::Date) => Values::Date(each(cells, unusual, |span| {
-                day_in(cell_bytes(span), order)
-            })),
+            (Spelling::Number(Some(mark)), Type::Decimal(_)) => {
+                let decimal = |(units, places): (i64, u8)| Decimal::new(units.into(), places);
+                let short = move |bytes: &[u8], len| {
+                    decimal(number::short_digits(word(bytes)?, len, mark)?)
+                };
+                Values::Decimal(each(cells, unusual, short, &|cell| {
+                    decimal(number::plain_digits(cell, mark)?)
+                }))
+            }
+            (Spelling::Date(order), Type::Date) => {
+                let iso = |bytes: &[u8], len| time::date_in(bytes.get(..len as usize)?);
+                Values::Date(each(cells, unusual, iso, &|cell| {
+                    date::in_numbers(cell, order?)
+                }))
+            }
             (Spelling::Date(order), Type::Timestamp) => {
-                Values::Timestamp(each(cells, unusual, |span| {
-                    let (cell, bytes) = (cell(span), cell_bytes(span));
-                    let is_gap = |at: &usize| matches!(bytes.get(*at), Some(b' ' | b'T'));
-                    let gap = [10, 9, 8].into_iter().find(is_gap)?;
-                    let day = day_in(&bytes[..gap], order)?;
-                    Some(day.to_datetime(time::parse_time(&cell[gap + 1..])?))
+                let iso = |bytes: &[u8], len| time::timestamp_in(bytes.get(..len as usize)?);
+                Values::Timestamp(each(cells, unusual, iso, &|cell| {
+                    let gap = cell.bytes().position(|it| matches!(it, b' ' | b'T'))?;
+                    let (day, clock) = (&cell[..gap], time::parse_time(&cell[gap + 1..])?);
+                    let day = time::parse_date(day).or_else(|| date::in_numbers(day, order?));
+                    Some(day?.to_datetime(clock))
                 }))
             }
-            (Spelling::Boolean, Type::Boolean) => Values::Boolean(each(cells, unusual, |span| {
-                let is = |word: &[u8]| cell_bytes(span).eq_ignore_ascii_case(word);
-                (is(b"true") || is(b"false")).then_some(span.1 - span.0 == 4)
-            })),
+            (Spelling::Boolean, Type::Boolean) => {
+                let truth = |bytes: &[u8], len| {
+                    let is = |word: &[u8]| bytes[..len as usize].eq_ignore_ascii_case(word);
+                    (is(b"true") || is(b"false")).then_some(len == 4)
+                };
+                Values::Boolean(each(cells, unusual, truth, &|_| None))
+            }
             _ => return None,
         })
     }
@@ -124,7 +128,11 @@ impl ColumnPlan {
         }
     }
 
-    fn read_unusual(&self, cell: &str, conventions: &Conventions) -> Result<Value<'static>, String> {
+    fn read_unusual(
+        &self,
+        cell: &str,
+        conventions: &Conventions,
+    ) -> Result<Value<'static>, String> {
         if cell.is_empty() || self.reads_null_word && cell == NULL_WORD {
             return Ok(Value::Null);
         }
@@ -156,26 +164,53 @@ impl ColumnPlan {
 }
 
 #[inline(always)]
-fn day_in(cell: &[u8], order: Option<Order>) -> Option<Date> {
-    time::date_in(cell).or_else(|| date::in_numbers(cell, order?))
+fn word(bytes: &[u8]) -> Option<u64> {
+    bytes.first_chunk().copied().map(u64::from_le_bytes)
 }
 
-/// What `read` makes of each cell. Those that it leaves are listed, unless they are NULL.
-#[inline(never)]
-fn each<T: Default>(
+/// What `commonest` makes of each cell, given the text from its start on and its length; or else
+/// what `usual` does. The cells that both leave are listed, unless they are NULL.
+fn each<T: Copy + Default>(
     cells: &Cells,
     unusual: &mut Vec<usize>,
-    read: impl Fn(Span) -> Option<T>,
+    commonest: impl Fn(&[u8], u32) -> Option<T>,
+    usual: &dyn Fn(&str) -> Option<T>,
 ) -> Vec<T> {
-    let value = |(row, span): (usize, &Span)| {
-        read(*span).unwrap_or_else(|| {
-            if span.0 != span.1 {
-                unusual.push(row);
+    let len = cells.spans.len();
+    let (mut values, mut missed) = (vec![T::default(); len], vec![0; len]);
+    fill(
+        cells.text.as_bytes(),
+        cells.spans,
+        &mut values,
+        &mut missed,
+        commonest,
+    );
+    if missed.iter().fold(0, |any, it| any | it) > 0 {
+        for row in (0..len).filter(|row| missed[*row] > 0) {
+            match usual(&cells.get(row)) {
+                Some(value) => values[row] = value,
+                None => unusual.push(row),
             }
-            T::default()
-        })
-    };
-    cells.spans.iter().enumerate().map(value).collect()
+        }
+    }
+    values
+}
+
+/// Nearly every cell of a file goes through this loop. It calls nothing, and so stays in registers.
+#[inline(never)]
+fn fill<T: Default>(
+    bytes: &[u8],
+    spans: &[Span],
+    values: &mut [T],
+    missed: &mut [u32],
+    read: impl Fn(&[u8], u32) -> Option<T>,
+) {
+    for ((&(start, end), value), missed) in spans.iter().zip(values).zip(missed) {
+        let read = read(&bytes[start as usize..], end - start);
+        // The length, so that a NULL is not missed.
+        *missed = if read.is_some() { 0 } else { end - start };
+        *value = read.unwrap_or_default();
+    }
 }
 
 /// A flag for each cell, or none if no cell is NULL.

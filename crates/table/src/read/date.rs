@@ -125,8 +125,10 @@ pub fn plain(cell: &str) -> Option<Value<'static>> {
 }
 
 /// The quick way for `21.04.2020` and `4/21/2020`.
-pub fn in_numbers(cell: &[u8], order: Order) -> Option<Date> {
-    let ([pair @ .., separator @ (b'-' | b'/' | b'.')], year) = cell.split_last_chunk::<4>()? else {
+pub fn in_numbers(cell: &str, order: Order) -> Option<Date> {
+    let ([pair @ .., separator @ (b'-' | b'/' | b'.')], year) =
+        cell.as_bytes().split_last_chunk::<4>()?
+    else {
         return None;
     };
     let (first, second) = match pair {
@@ -134,7 +136,10 @@ pub fn in_numbers(cell: &[u8], order: Order) -> Option<Date> {
         [_, _, between, ..] if between == separator => (&pair[..2], &pair[3..]),
         _ => return None,
     };
-    let (first, second) = (time::digits(first)?, time::digits(second).filter(|_| second.len() <= 2)?);
+    let (first, second) = (
+        time::digits(first)?,
+        time::digits(second).filter(|_| second.len() <= 2)?,
+    );
     match order {
         Order::DayFirst => time::date(time::digits(year)?, second, first),
         Order::MonthFirst => time::date(time::digits(year)?, first, second),

@@ -69,31 +69,30 @@ pub fn plain_digits(cell: &str, mark: Mark) -> Option<(i64, u8)> {
     Some((if is_negative { -units } else { units }, places as u8))
 }
 
-/// As [`plain_digits`] of a whole number of up to eight bytes, which are the lowest of `word`. All
-/// are read at once, and with no branch that depends on them. An empty cell may give 0.
+/// As [`plain_digits`] of a whole number with no sign, in the lowest `len` bytes of `word`. They are
+/// all read at once, and with no branch that depends on them.
 #[inline(always)]
 pub fn short_integer(word: u64, len: u32) -> Option<i64> {
-    let short = Short::new(word, len)?;
-    (short.others == 0).then(|| short.value(short.digits))
+    let short = Short::new(word, len);
+    (short.may_be_number & (short.others == 0)).then_some(value_of(short.digits))
 }
 
 /// As [`short_integer`], for a number that may have places.
 #[inline(always)]
 pub fn short_digits(word: u64, len: u32, mark: Mark) -> Option<(i64, u8)> {
-    let short = Short::new(word, len)?;
+    let short = Short::new(word, len);
     let (digits, at_mark) = (short.digits, short.others >> 7);
     let (own, before) = (at_mark.wrapping_mul(0xFF), at_mark.saturating_sub(1));
-    let is_sound = (at_mark & before == 0)
-        & (digits & own == at_mark.wrapping_mul((mark.byte() ^ b'0').into()))
-        & (at_mark >> 56 == 0);
+    let is_mark = digits & own == at_mark.wrapping_mul((mark.byte() ^ b'0').into());
+    let is_inside = (word as u8).is_ascii_digit() & (at_mark >> 56 == 0);
     let places = short.others.leading_zeros() as u8 / 8 % 8;
-    let closed_up = digits & !(own | before) | (digits & before) << 8;
-    is_sound.then(|| (short.value(closed_up), places))
+    let units = value_of(digits & !(own | before) | (digits & before) << 8);
+    (short.may_be_number & (at_mark & before == 0) & is_mark & is_inside).then_some((units, places))
 }
 
-/// A cell that starts as a plain number does.
 struct Short {
-    is_negative: bool,
+    /// Whether it has one to eight bytes, and does not start as a code such as `007` does.
+    may_be_number: bool,
     /// The value of each digit, with the last in the highest byte.
     digits: u64,
     /// The top bit of each of those bytes that is no digit.
@@ -102,29 +101,24 @@ struct Short {
 
 impl Short {
     #[inline(always)]
-    fn new(word: u64, len: u32) -> Option<Short> {
+    fn new(word: u64, len: u32) -> Short {
         const ONES: u64 = u64::MAX / 255;
-        let is_negative = word as u8 == b'-';
-        let sign = u32::from(is_negative);
-        let (digits, count) = ((word >> (8 * sign)) ^ (ONES * 0x30), len.wrapping_sub(sign));
-        let [first, second, ..] = digits.to_le_bytes();
-        let is_code = (first == 0) & (second <= 9) & (count > 1);
-        let has_start = (first <= 9) & (count > 0) | (len == 0);
-        let digits = digits.unbounded_shl(64_u32.wrapping_sub(count.wrapping_mul(8)));
-        ((len <= 8) & has_start & !is_code).then_some(Short {
-            is_negative,
+        let values = word ^ (ONES * u64::from(b'0'));
+        let digits = values.wrapping_shl(len.wrapping_neg().wrapping_mul(8));
+        Short {
+            may_be_number: (1..=8).contains(&len) & ((values as u16).swap_bytes() > 9),
             digits,
             others: (digits.wrapping_add(ONES * (127 - 9)) | digits) & ONES << 7,
-        })
+        }
     }
+}
 
-    #[inline(always)]
-    fn value(&self, digits: u64) -> i64 {
-        let pairs = digits.wrapping_mul(10 << 8 | 1) >> 8 & 0x00FF_00FF_00FF_00FF;
-        let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_FFFF_0000_FFFF;
-        let units = (fours.wrapping_mul(10_000 << 32 | 1) >> 32).cast_signed();
-        if self.is_negative { -units } else { units }
-    }
+/// The number that eight digits make.
+#[inline(always)]
+fn value_of(digits: u64) -> i64 {
+    let pairs = digits.wrapping_mul(10 << 8 | 1) >> 8 & 0x00FF_00FF_00FF_00FF;
+    let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_FFFF_0000_FFFF;
+    (fours.wrapping_mul(10_000 << 32 | 1) >> 32).cast_signed()
 }
 
 /// The number spelt as `-1234.5e3`, and whether the cell could as well be a code: `007`,

@@ -20,7 +20,7 @@ pub const DASHES: [char; 7] = ['-', '–', '—', '=', '─', '━', '═'];
 /// `None` unless the text is plain, and so are the options.
 pub fn read(text: &str, options: &Options) -> Option<Result<Reading, Diagnostic>> {
     let last_line = text.trim_end().rsplit('\n').next()?;
-    if !are_options_plain(options) || has_signs(text.as_bytes()) || last_line.contains(" row") {
+    if !are_options_plain(options) || last_line.contains(" row") {
         return None;
     }
     let mut source = Remainder::text(text);
@@ -32,7 +32,8 @@ pub fn read(text: &str, options: &Options) -> Option<Result<Reading, Diagnostic>
         (None, None) => delimiter::find(source, options).ok()?,
     };
     let layout = Layout::new(source, 0, options).ok();
-    let mut layout = layout.filter(|layout| is_plain(layout, options))?;
+    let mut layout =
+        layout.filter(|layout| is_plain(layout, options) && !has_signs(text.as_bytes()))?;
     if options.delimiter.is_none() {
         let name = delimiter::name(source.delimiter);
         layout.found.insert(0, ("delimiter".into(), name));

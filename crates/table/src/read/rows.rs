@@ -191,7 +191,9 @@ fn fill(
             truncate(&mut builders, lines.len());
             if size < SAMPLE_BYTES && size + batch.size() >= SAMPLE_BYTES {
                 let times = layout.body.text.len() as f64 / (size + batch.size()) as f64;
-                builders.iter_mut().for_each(|it| it.expect_text(times * 1.05));
+                builders
+                    .iter_mut()
+                    .for_each(|it| it.expect_text(times * 1.05));
             }
             size += batch.size();
         });

@@ -115,7 +115,9 @@ impl Survey {
                 (Spelling::Number(_), _) if is_integer => Some(Type::Integer),
                 (Spelling::Date(_), _) if is_integer && !is_declared => None,
                 (Spelling::Date(_), Some(date)) => Some(date.ty()),
-                (spelling, _) => spelling.read(cell, is_declared, conventions).map(|it| it.ty()),
+                (spelling, _) => spelling
+                    .read(cell, is_declared, conventions)
+                    .map(|it| it.ty()),
             };
             match ty {
                 Some(ty) => {

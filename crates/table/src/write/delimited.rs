@@ -53,7 +53,10 @@ pub(super) fn has_plain_ends(cell: &[u8]) -> bool {
 /// on the clipboard if it is a tab, and otherwise in a file that a spreadsheet may cut up anyhow.
 pub(super) fn guard(cell: &str, delimiter: char) -> Cow<'_, str> {
     // The last starts the signs of full width.
-    if !cell.bytes().any(|byte| matches!(byte, b'=' | b'+' | b'-' | b'@' | 0xEF)) {
+    if !cell
+        .bytes()
+        .any(|byte| matches!(byte, b'=' | b'+' | b'-' | b'@' | 0xEF))
+    {
         return cell.into();
     }
     // Where Excel expects semicolons, it does not see a CSV's quotes, and cuts cells at these.

@@ -1,6 +1,9 @@
-//! The lines of plain CSV, made a batch of rows at a time.
+//! The lines of plain CSV, made a batch of rows at a time: each column's cells are spelt in one
+//! loop, and then all are put in the order of the rows.
+//!
+//! Buffers have room to spare, so that short cells are copied by the word, wherever they end.
 
-use std::{fmt::Write, hint::black_box, io};
+use std::{fmt::Write, hint::black_box, io, ops::Range};
 
 use super::delimited::{self, Formulas, SPECIAL_IN_CSV};
 use crate::{
@@ -9,18 +12,43 @@ use crate::{
     simd::{self, STRIDE},
 };
 
+/// How many bytes are copied for a cell that has no more.
+const SHORT: usize = 48;
+/// A batch with more text is cut in two.
+const MOST_TEXT: usize = 1 << 20;
+
+/// Where a cell starts among the spelt ones, and its length.
+type Piece = (u32, u32);
+
 pub struct Lines<'a> {
     out: &'a mut dyn io::Write,
     delimiter: u8,
     ending: &'a str,
     formulas: Formulas,
-    /// What is yet to be written is the first `len`. The rest is room, so that short cells can be
-    /// copied by the word, without a care for where they end.
-    bytes: Vec<u8>,
-    len: usize,
     guarded: usize,
-    /// Room for [`Lines::put_value`].
+    spelt: Buffer,
+    /// A column after another.
+    pieces: Vec<Piece>,
+    lines: Buffer,
+    /// Room for [`Lines::spell`].
     cell: String,
+}
+
+#[derive(Default)]
+struct Buffer {
+    bytes: Vec<u8>,
+    /// How many of them are in use.
+    len: usize,
+}
+
+impl Buffer {
+    /// The bytes that are not in use: so many, and a [`SHORT`] to spare.
+    fn room(&mut self, more: usize) -> &mut [u8] {
+        if self.bytes.len() < self.len + more + SHORT {
+            self.bytes.resize(self.len + more + SHORT, 0);
+        }
+        &mut self.bytes[self.len..]
+    }
 }
 
 impl<'a> Lines<'a> {
@@ -35,140 +63,82 @@ impl<'a> Lines<'a> {
             delimiter,
             ending,
             formulas,
-            bytes: Vec::new(),
-            len: 0,
             guarded: 0,
- cell: String::new(),
+            spelt: Buffer::default(),
+            pieces: Vec::new(),
+            lines: Buffer::default(),
+            cell: String::new(),
         }
     }
 
     pub fn push_names<'n>(&mut self, names: impl Iterator<Item = &'n str>) -> io::Result<()> {
-        let (mut at, mut width) = (self.len, 0);
         for name in names {
-            let end = self.put_value(at, Value::text(name));
-            self.bytes[end] = self.delimiter;
-            (at, width) = (end + 1, width + 1);
+            let piece = self.spell(Value::text(name));
+            self.pieces.push(piece);
         }
-        self.end_line(at, width)
+        self.make_lines(1)
     }
 
-    /// Each column has `len` values.
-    #[inline(never)]
-    pub fn push_rows(&mut self, columns: &[Array], len: usize) -> io::Result<()> {
+    pub fn push_rows(&mut self, columns: &[Array], rows: Range<usize>) -> io::Result<()> {
+        let size = |column: &Array| match column.values() {
+            Values::Text(texts) => text_size(texts, rows.clone()),
+            _ => 0,
+        };
+        if rows.len() > 1 && columns.iter().map(size).fold(0, usize::saturating_add) > MOST_TEXT {
+            let middle = rows.start + rows.len() / 2;
+            self.push_rows(columns, rows.start..middle)?;
+            return self.push_rows(columns, middle..rows.end);
+        }
         for column in columns {
-            if let Values::Text(texts) = column.values() {
-                fetch(texts, len);
-            }
+            self.spell_column(column, rows.clone());
         }
-        for row in 0..len {
-            let mut at = self.len;
-            for column in columns {
-                let end = self.put_cell(at, column, row);
-                self.bytes[end] = self.delimiter;
-                at = end + 1;
-            }
-            self.end_line(at, columns.len())?;
-        }
-        Ok(())
+        self.make_lines(rows.len())
     }
 
     /// Gives the number of cells that were guarded.
     pub fn finish(self) -> io::Result<usize> {
-        self.out.write_all(&self.bytes[..self.len])?;
+        self.out.write_all(&self.lines.bytes[..self.lines.len])?;
         Ok(self.guarded)
     }
 
-    /// Ends the line of so many cells, each followed by a delimiter, that stands before `at`.
-    #[inline(always)]
-    fn end_line(&mut self, at: usize, width: usize) -> io::Result<()> {
-        let (start, ending) = (self.len, self.ending.as_bytes());
-        let mut end = at - width.min(1);
-        self.make_room(at, 0);
-        if at - start == width {
-            // A row of NULLs must not pass for an empty line.
-            self.bytes.copy_within(start..end, start + 2);
-            self.bytes[start..start + 2].fill(b'"');
-            end += 2;
-        }
-        (self.bytes[end], self.bytes[end + 1]) = (ending[0], b'\n');
-        self.len = end + ending.len();
-        // No file is held whole.
-        if self.len >= 128 << 10 {
-            self.out.write_all(&self.bytes[..self.len])?;
-            self.len = 0;
-        }
-        Ok(())
-    }
-
-    /// For so many bytes from `at` on, and a [`Room`] after them.
-    #[inline(always)]
-    fn make_room(&mut self, at: usize, bytes: usize) -> &mut Room {
-        let wanted = at + bytes + size_of::<Room>();
-        if self.bytes.len() < wanted {
-            self.grow(wanted);
-        }
-        let room = self.bytes[at..].first_chunk_mut();
-        room.expect("it has just been made")
-    }
-
-    #[cold]
-    fn grow(&mut self, wanted: usize) {
-        self.bytes.resize(wanted + 4096, 0);
-    }
-
-    /// The quick path. It gives the end of the cell, as [`Lines::put_value`] does.
-    #[inline(always)]
-    fn put_cell(&mut self, at: usize, column: &Array, row: usize) -> usize {
+    /// The quick path. A cell that it leaves empty is spelt by [`Lines::spell`].
+    fn spell_column(&mut self, column: &Array, rows: Range<usize>) {
+        let first = self.pieces.len();
+        self.pieces.resize(first + rows.len(), (0, 0));
+        let (spelt, pieces) = (&mut self.spelt, &mut self.pieces[first..]);
         let is_exact_csv = self.delimiter == b',' && self.formulas == Formulas::Exact;
-        let room = self.make_room(at, 0);
-        if column.null_flags().get(row) == Some(&true) {
-            return at;
+        let is_whole = match column.values() {
+            Values::Integer(all) => spell_each(&all[rows.clone()], spelt, pieces, |it, room| {
+                Some(digits::number(room, it, 0))
+            }),
+            Values::Decimal(all) => {
+                spell_each(&all[rows.clone()], spelt, pieces, |it, room| it.put(room))
+            }
+            Values::Date(all) => spell_each(&all[rows.clone()], spelt, pieces, |it, room| {
+                (it.year() >= 0).then(|| digits::date(room, it))
+            }),
+            Values::Timestamp(all) => spell_each(&all[rows.clone()], spelt, pieces, |it, room| {
+                (it.year() >= 0).then(|| digits::timestamp(room, it))
+            }),
+            Values::Text(texts) if is_exact_csv => {
+                spell_texts(texts, rows.clone(), spelt, pieces);
+                true
+            }
+            _ => false,
+        };
+        let nulls = column.null_flags().get(rows.clone()).unwrap_or_default();
+        for (piece, is_null) in pieces.iter_mut().zip(nulls) {
+            piece.1 *= u32::from(!is_null);
         }
-        at + match column.values() {
-            Values::Integer(all) => digits::number(room, all[row], 0),
-            Values::Decimal(all) if let Some(len) = all[row].put(room) => len,
-            Values::Date(all) if all[row].year() >= 0 => digits::date(room, all[row]),
-            Values::Timestamp(all) if all[row].year() >= 0 => digits::timestamp(room, all[row]),
-            Values::Text(texts) if is_exact_csv => return self.put_text(at, texts, row),
-            _ => return self.put_value(at, column.get(row)),
+        for (at, row) in (first..).zip(rows).take_while(|_| !is_whole) {
+            if self.pieces[at].1 == 0 {
+                self.pieces[at] = self.spell(column.get(row));
+            }
         }
     }
 
-    #[inline(always)]
-    fn put_text(&mut self, at: usize, texts: &Texts, row: usize) -> usize {
-        let (bytes, len) = (texts.bytes_from(row), texts.len_of(row));
-        self.make_room(at, 2 * len + 2);
-        let out = &mut self.bytes[..];
-        let (mut from, mut special) = (0, 0);
-        while from < len {
-            let chunk = simd::chunk::<STRIDE>(bytes, from);
-            out[at + from..][..STRIDE].copy_from_slice(&chunk);
-            let own = (1 << (len - from).min(STRIDE)) - 1;
-            special |= simd::mask(&chunk, SPECIAL_IN_CSV) & own;
-            from += STRIDE;
-        }
-        if special == 0
-            && (delimited::has_plain_ends(&bytes[..len]) || !delimited::needs_quotes(texts.get(row), ','))
-        {
-            return at + len;
-        }
-        out[at] = b'"';
-        let (mut from, mut to) = (0, at + 1);
-        while let run = simd::copy_to_quote(bytes, from, out, to)
-            && run < len - from
-        {
-            let quotes = usize::from(run < STRIDE);
-            out[to + run + 1] = b'"';
-            (from, to) = (from + run + quotes, to + run + 2 * quotes);
-        }
-        to += len - from;
-        out[to] = b'"';
-        to + 1
-    }
-
-    /// Writes any value, and gives its end.
     #[inline(never)]
-    fn put_value(&mut self, at: usize, value: Value) -> usize {
+    fn spell(&mut self, value: Value) -> Piece {
         let (delimiter, text) = (char::from(self.delimiter), &mut self.cell);
         text.clear();
         match value {
@@ -181,20 +151,146 @@ impl<'a> Lines<'a> {
             // Writing to a string cannot fail.
             other => _ = write!(text, "{other}"),
         }
-        let len = text.len();
-        self.make_room(at, len);
-        self.bytes[at..at + len].copy_from_slice(self.cell.as_bytes());
-        at + len
+        let (start, len) = (self.spelt.len, text.len());
+        self.spelt.room(len)[..len].copy_from_slice(text.as_bytes());
+        self.spelt.len += len;
+        (start as u32, len as u32)
+    }
+
+    /// Makes so many lines of the pieces.
+    fn make_lines(&mut self, rows: usize) -> io::Result<()> {
+        let room = self
+            .lines
+            .room(self.spelt.len + self.pieces.len() + 4 * rows);
+        let marks = (self.delimiter, self.ending.as_bytes());
+        self.lines.len += interleave(&self.spelt.bytes, &self.pieces, rows, marks, room);
+        self.spelt.len = 0;
+        self.pieces.clear();
+        // No file is held whole.
+        if self.lines.len >= 128 << 10 {
+            self.out.write_all(&self.lines.bytes[..self.lines.len])?;
+            self.lines.len = 0;
+        }
+        Ok(())
     }
 }
 
-/// Picked texts lie all over the memory. Asked for in a short loop, many are on their way at once.
-fn fetch(texts: &Texts, len: usize) {
-    let ends = |row| {
-        let bytes = &texts.bytes_from(row)[..texts.len_of(row)];
-        bytes.first().unwrap_or(&0) ^ bytes.last().unwrap_or(&0)
-    };
-    black_box((0..len).fold(0, |all, row| all ^ ends(row)));
+/// Gives false if `put` leaves any value out.
+#[inline(never)]
+fn spell_each<T: Copy>(
+    values: &[T],
+    spelt: &mut Buffer,
+    pieces: &mut [Piece],
+    put: impl Fn(T, &mut Room) -> Option<usize>,
+) -> bool {
+    let (size, mut is_whole) = (size_of::<Room>(), true);
+    let starts = (spelt.len as u32..).step_by(size);
+    let rooms = spelt.room(values.len() * size).as_chunks_mut().0;
+    for ((value, piece), (room, start)) in
+        values.iter().zip(pieces).zip(rooms.iter_mut().zip(starts))
+    {
+        match put(*value, room) {
+            Some(len) => *piece = (start, len as u32),
+            None => is_whole = false,
+        }
+    }
+    spelt.len += values.len() * size;
+    is_whole
+}
+
+fn text_size(texts: &Texts, rows: Range<usize>) -> usize {
+    let size: u64 = rows.map(|row| texts.len_of(row) as u64).sum();
+    size.try_into().unwrap_or(usize::MAX)
+}
+
+#[inline(never)]
+fn spell_texts(texts: &Texts, rows: Range<usize>, spelt: &mut Buffer, pieces: &mut [Piece]) {
+    // Picked texts lie all over the memory. Asked for in a short loop, many are on their way at once.
+    let first_byte = |row| *texts.bytes_from(row).first().unwrap_or(&0);
+    black_box(rows.clone().fold(0, |all, row| all ^ first_byte(row)));
+
+    let (start, mut at) = (spelt.len, 0);
+    let out = spelt.room(2 * (text_size(texts, rows.clone()) + rows.len()));
+    for (row, piece) in rows.zip(pieces) {
+        let (bytes, mut len) = (texts.bytes_from(row), texts.len_of(row));
+        if copy_finds_special(bytes, len, &mut out[at..])
+            || !delimited::has_plain_ends(&bytes[..len])
+                && delimited::needs_quotes(texts.get(row), ',')
+        {
+            len = copy_in_quotes(bytes, len, &mut out[at..]);
+        }
+        *piece = ((start + at) as u32, len as u32);
+        at += len;
+    }
+    spelt.len += at;
+}
+
+/// Copies the first `len` bytes, and tells whether any of them needs quotes.
+#[inline(always)]
+fn copy_finds_special(bytes: &[u8], len: usize, out: &mut [u8]) -> bool {
+    let mut from = 0;
+    loop {
+        let chunk = simd::chunk::<STRIDE>(bytes, from);
+        out[from..][..STRIDE].copy_from_slice(&chunk);
+        let run = (simd::mask(&chunk, SPECIAL_IN_CSV) | 1 << STRIDE).trailing_zeros() as usize;
+        if from + run >= len || run < STRIDE {
+            return from + run < len;
+        }
+        from += STRIDE;
+    }
+}
+
+/// Gives the length of the copy.
+#[inline(always)]
+fn copy_in_quotes(bytes: &[u8], len: usize, out: &mut [u8]) -> usize {
+    let (mut from, mut to) = (0, 1);
+    while let run = simd::copy_to_quote(bytes, from, out, to)
+        && run < len - from
+    {
+        let quotes = usize::from(run < STRIDE);
+        out[to + run + 1] = b'"';
+        (from, to) = (from + run + quotes, to + run + 2 * quotes);
+    }
+    to += len - from;
+    (out[0], out[to]) = (b'"', b'"');
+    to + 1
+}
+
+/// Gives the length of the lines.
+#[inline(never)]
+fn interleave(
+    spelt: &[u8],
+    pieces: &[Piece],
+    rows: usize,
+    (delimiter, ending): (u8, &[u8]),
+    out: &mut [u8],
+) -> usize {
+    let (width, mut at) = (pieces.len() / rows, 0);
+    for row in 0..rows {
+        let (start, mut next) = (at, row);
+        while let Some(&(from, len)) = pieces.get(next) {
+            let (from, len) = (from as usize, len as usize);
+            if len < SHORT {
+                let to = &mut out[at..at + SHORT];
+                to.copy_from_slice(&spelt[from..from + SHORT]);
+                to[len] = delimiter;
+            } else {
+                out[at..at + len].copy_from_slice(&spelt[from..from + len]);
+                out[at + len] = delimiter;
+            }
+            (at, next) = (at + len + 1, next + rows);
+        }
+        if at - start == width {
+            // A row of NULLs must not pass for an empty line.
+            out[start..at + 2].fill(delimiter);
+            out[start..start + 2].fill(b'"');
+            at += 2 + usize::from(width == 0);
+        }
+        // In place of the last delimiter.
+        (out[at - 1], out[at]) = (ending[0], b'\n');
+        at += ending.len() - 1;
+    }
+    at
 }
 
 #[cfg(test)]
@@ -219,7 +315,7 @@ mod tests {
             cells.iter().for_each(|cell| column.push(Value::text(cell)).unwrap());
             let (mut quick, mut plain) = (Vec::new(), Vec::new());
             let mut lines = Lines::new(&mut quick, b',', "\r\n", Formulas::Exact);
-            lines.push_rows(&[column.finish()], cells.len()).unwrap();
+            lines.push_rows(&[column.finish()], 0..cells.len()).unwrap();
             lines.finish().unwrap();
             let mut lines = Lines::new(&mut plain, b',', "\r\n", Formulas::Exact);
             cells.iter().for_each(|cell| lines.push_names([&**cell].into_iter()).unwrap());

@@ -19,8 +19,8 @@ use std::io;
 
 pub use buffer::Buffer;
 pub use contract::{LineEnd, Options, Reject, Writer};
-pub(crate) use delimited::push_cell;
 pub use delimited::Formulas;
+pub(crate) use delimited::push_cell;
 pub use document::{Sheet, document};
 pub use encoding::Encoding;
 pub(crate) use json::push_object;

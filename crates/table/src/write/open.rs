@@ -7,8 +7,7 @@ use rowplay_model::Diagnostic;
 use super::{
     contract::{Options, Writer},
     delimited::Formulas,
-    json,
-    plain,
+    json, plain,
     text::TextFile,
     xlsx,
 };

@@ -46,12 +46,16 @@ pub(super) fn write(
     if has_header {
         lines.push_names(table.schema().names())?;
     }
-    // Picked columns are gathered a batch at a time, so none is ever held whole.
-    let size = (64 * BATCH_ROWS / table.columns().len().max(1)).clamp(16, BATCH_ROWS);
+    // Other picked columns are gathered a batch at a time, and never held whole.
+    table.columns().iter().for_each(Column::gather_if_scattered);
+    let size = (4 * BATCH_ROWS / table.columns().len().max(1)).clamp(16, BATCH_ROWS);
     for start in (0..table.len()).step_by(size) {
         let rows = Vec::from_iter(start as u32..table.len().min(start + size) as u32);
         let gather = |column: &Column| column.gather_ascending(&rows);
-        lines.push_rows(&Vec::from_iter(table.columns().iter().map(gather)), rows.len())?;
+        lines.push_rows(
+            &Vec::from_iter(table.columns().iter().map(gather)),
+            0..rows.len(),
+        )?;
     }
     lines.finish()
 }

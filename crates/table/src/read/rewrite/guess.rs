@@ -1,6 +1,7 @@
 //! Finds the dialect of delimited text. Each finding needs a sign that plain CSV would not show by
 //! chance: a Windows path is no escape, O'Neil no quote, and `#rust` no comment.
 
+use memchr::{memchr_iter, memchr3, memmem};
 use rowplay_model::Diagnostic;
 
 use super::{
@@ -61,7 +62,9 @@ pub fn dialect(
         Dialect::new(&name)?.with(options)
     };
     let mut dialect = with_comment(dialect::set(&options.comment).flatten())?;
-    if options.comment.is_none() && has_line_with('#', source.text) {
+    // One look spares most files the searches below, each of which goes to the end.
+    let has_signs = memchr3(b'#', b'=', b'\\', source.text.as_bytes()).is_some();
+    if has_signs && options.comment.is_none() && has_line_with(b'#', source.text) {
         let mut commented = with_comment(Some("#"))?;
         commented.comment = Some("#".into());
         if has_comments(&commented, source) {
@@ -70,6 +73,9 @@ pub fn dialect(
     }
     if options.quote.is_none() {
         dialect.quote = quote(&dialect, source);
+    }
+    if !has_signs {
+        return Ok((dialect, None));
     }
 
     // Text that is written as CSV is quoted so too, but seldom starts with a digit.
@@ -106,9 +112,9 @@ pub fn dialect(
     )
 }
 
-fn has_line_with(start: char, text: &str) -> bool {
-    let mut found = text.match_indices(start);
-    found.any(|(at, _)| at == 0 || text[..at].ends_with(['\n', '\r']))
+fn has_line_with(start: u8, text: &str) -> bool {
+    let mut found = memchr_iter(start, text.as_bytes());
+    found.any(|at| at == 0 || text[..at].ends_with(['\n', '\r']))
 }
 
 /// The first records that hold this sign, however far down they are.
@@ -117,7 +123,7 @@ fn records_with<'a>(
     mut source: Remainder<'a>,
     sign: &str,
 ) -> impl Iterator<Item = Record<'a>> {
-    if !source.text.contains(sign) {
+    if memmem::find(source.text.as_bytes(), sign.as_bytes()).is_none() {
         source.text = "";
     }
     let records = dialect.records(source);
