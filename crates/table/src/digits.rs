@@ -142,10 +142,10 @@ mod tests {
         #[test]
         fn numbers_are_written_as_std_writes_them(
             units in prop_oneof![any::<i64>(), Just(i64::MIN)],
-            shift in 0..64,
+            shift in 0..64_u32,
             places in 0..=MOST_PLACES,
         ) {
-            let (units, width) = (units >> shift, usize::from(places) + 1);
+            let (units, width): (i64, _) = (units >> shift, usize::from(places) + 1);
             let mut want = format!("{:0width$}", units.unsigned_abs());
             want.insert(want.len() - usize::from(places), '.');
             let sign = if units < 0 { "-" } else { "" };

@@ -20,7 +20,7 @@ pub fn mask<const N: usize, const WANTED: usize>(bytes: &[u8; N], wanted: [u8; W
 /// The bytes from `at` on, with zeros past the end.
 #[inline(always)]
 pub fn chunk<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
-    let rest = &bytes[at..];
+    let rest = bytes.get(at..).unwrap_or_default();
     rest.first_chunk().copied().unwrap_or_else(|| padded(rest))
 }
 

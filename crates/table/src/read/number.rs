@@ -39,7 +39,7 @@ pub fn declared(cell: &str, mark: Mark) -> Option<Value<'static>> {
     plain(cell, mark).or_else(|| Some(Value::text(respell(cell, mark)?.0)))
 }
 
-/// The quick way for the commonest spelling: up to 18 digits, a minus and a mark.
+/// The quick way for the commonest spelling: up to 18 digits that count, a minus and a mark.
 #[inline]
 pub fn plain(cell: &str, mark: Mark) -> Option<Value<'static>> {
     match plain_digits(cell, mark)? {
@@ -52,12 +52,12 @@ pub fn plain(cell: &str, mark: Mark) -> Option<Value<'static>> {
 #[inline(always)]
 pub fn plain_digits(cell: &str, mark: Mark) -> Option<(i64, u8)> {
     let digits = cell.strip_prefix('-').unwrap_or(cell).as_bytes();
-    if !(1..=18).contains(&digits.len()) || matches!(digits, [b'0', b'0'..=b'9', ..]) {
+    if !(1..=24).contains(&digits.len()) || matches!(digits, [b'0', b'0'..=b'9', ..]) {
         return None;
     }
     let (mut units, mut places) = (0_i64, 0);
     for (at, &byte) in digits.iter().enumerate() {
-        if byte.is_ascii_digit() {
+        if byte.is_ascii_digit() && units < 10_i64.pow(17) {
             units = units * 10 + i64::from(byte - b'0');
         } else if byte == mark.byte() && places == 0 && at > 0 && at + 1 < digits.len() {
             places = digits.len() - at - 1;

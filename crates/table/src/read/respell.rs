@@ -9,7 +9,7 @@ use rowplay_model::{Diagnostic, Edit, Place, names};
 use super::{
     Options, Reading,
     advice::{offer_text, offer_type, quoted},
-    date::{DateParts, Order},
+    date::{self, DateParts, Order},
     layout::Layout,
     months, number, plain,
     spelling::{Conventions, Respelling},
@@ -235,9 +235,15 @@ fn in_zone(cell: &str, target: Option<i64>, order: Option<Order>) -> Option<Stri
         return None;
     }
     let offset = offset(zone)?;
-    let Value::Timestamp(time) = DateParts::scan(local.trim_end())?.value(order, None)? else {
+    let (local, minutes) = (local.trim_end(), target.map_or(0, |target| target - offset));
+    let time = match date::plain(local) {
+        Some(Value::Timestamp(_)) if minutes == 0 => return Some(local.into()),
+        Some(time) => time,
+        None => DateParts::scan(local)?.value(order, None)?,
+    };
+    let Value::Timestamp(time) = time else {
         return None;
     };
-    let shift = SignedDuration::from_mins(target.map_or(0, |target| target - offset));
+    let shift = SignedDuration::from_mins(minutes);
     Some(time.checked_add(shift).ok()?.to_string())
 }

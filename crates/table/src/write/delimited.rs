@@ -36,13 +36,15 @@ pub(super) fn needs_quotes(cell: &str, delimiter: char) -> bool {
         ',' => const { &table(&SPECIAL_IN_CSV) },
         _ => const { &table(SPECIAL_IN_CSV.split_at(3).1) },
     };
-    // Bare, these would show another dialect.
-    let is_sign = || matches!(cell.as_bytes(), b"\\N" | [b'\'', .., b'\'']);
-    cell.bytes().any(|byte| is_special[usize::from(byte)])
-        || !has_plain_ends(cell.as_bytes()) && (cell.trim() != cell || is_sign())
+    cell.bytes().any(|byte| is_special[usize::from(byte)]) || has_odd_ends(cell)
 }
 
-/// If so, only a special character can make it need quotes.
+/// Whether it needs quotes for its spaces, or because bare it would show another dialect.
+pub(super) fn has_odd_ends(cell: &str) -> bool {
+    cell.trim().len() != cell.len() || matches!(cell.as_bytes(), b"\\N" | [b'\'', .., b'\''])
+}
+
+/// If so, it surely has no odd ends.
 #[inline]
 pub(super) fn has_plain_ends(cell: &[u8]) -> bool {
     let is_plain = |byte: &u8| matches!(byte, b'('..=b'[' | b']'..=b'~');

@@ -209,41 +209,41 @@ fn spell_texts(texts: &Texts, rows: Range<usize>, spelt: &mut Buffer, pieces: &m
     let first_byte = |row| *texts.bytes_from(row).first().unwrap_or(&0);
     black_box(rows.clone().fold(0, |all, row| all ^ first_byte(row)));
 
+    // Each cell is looked at as far as the longest, so that the processor can foresee how far.
+    let longest = rows.clone().map(|row| texts.len_of(row)).max();
+    let reach = longest.unwrap_or(0).min(SHORT);
     let (start, mut at) = (spelt.len, 0);
-    let out = spelt.room(2 * (text_size(texts, rows.clone()) + rows.len()));
+    let out = spelt.room(2 * (text_size(texts, rows.clone()) + rows.len()) + SHORT);
     for (row, piece) in rows.zip(pieces) {
-        let (bytes, mut len) = (texts.bytes_from(row), texts.len_of(row));
-        if copy_finds_special(bytes, len, &mut out[at..])
-            || !delimited::has_plain_ends(&bytes[..len])
-                && delimited::needs_quotes(texts.get(row), ',')
-        {
-            len = copy_in_quotes(bytes, len, &mut out[at..]);
+        let (bytes, len, out) = (texts.bytes_from(row), texts.len_of(row), &mut out[at..]);
+        let (mut special, mut quotes, mut from) = (0, 0, 0);
+        while from < len.max(reach) {
+            let chunk = simd::chunk::<16>(bytes, from);
+            out[1 + from..][..16].copy_from_slice(&chunk);
+            let own = (1 << len.saturating_sub(from).min(16)) - 1;
+            special |= simd::mask(&chunk, SPECIAL_IN_CSV) & own;
+            quotes |= simd::mask(&chunk, [b'"']) & own;
+            from += 16;
         }
-        *piece = ((start + at) as u32, len as u32);
-        at += len;
+        let end = match quotes {
+            0 => 1 + len,
+            _ => 1 + copy_doubling_quotes(bytes, len, &mut out[1..]),
+        };
+        // Every cell gets quotes, and the piece leaves them out if they are not needed.
+        (out[0], out[end]) = (b'"', b'"');
+        let is_odd =
+            !delimited::has_plain_ends(&bytes[..len]) && delimited::has_odd_ends(texts.get(row));
+        let bare = usize::from((special == 0) & !is_odd);
+        *piece = ((start + at + bare) as u32, (end + 1 - 2 * bare) as u32);
+        at += end + 1;
     }
     spelt.len += at;
 }
 
-/// Copies the first `len` bytes, and tells whether any of them needs quotes.
-#[inline(always)]
-fn copy_finds_special(bytes: &[u8], len: usize, out: &mut [u8]) -> bool {
-    let mut from = 0;
-    loop {
-        let chunk = simd::chunk::<STRIDE>(bytes, from);
-        out[from..][..STRIDE].copy_from_slice(&chunk);
-        let run = (simd::mask(&chunk, SPECIAL_IN_CSV) | 1 << STRIDE).trailing_zeros() as usize;
-        if from + run >= len || run < STRIDE {
-            return from + run < len;
-        }
-        from += STRIDE;
-    }
-}
-
 /// Gives the length of the copy.
 #[inline(always)]
-fn copy_in_quotes(bytes: &[u8], len: usize, out: &mut [u8]) -> usize {
-    let (mut from, mut to) = (0, 1);
+fn copy_doubling_quotes(bytes: &[u8], len: usize, out: &mut [u8]) -> usize {
+    let (mut from, mut to) = (0, 0);
     while let run = simd::copy_to_quote(bytes, from, out, to)
         && run < len - from
     {
@@ -251,9 +251,7 @@ fn copy_in_quotes(bytes: &[u8], len: usize, out: &mut [u8]) -> usize {
         out[to + run + 1] = b'"';
         (from, to) = (from + run + quotes, to + run + 2 * quotes);
     }
-    to += len - from;
-    (out[0], out[to]) = (b'"', b'"');
-    to + 1
+    to + len - from
 }
 
 /// Gives the length of the lines.
