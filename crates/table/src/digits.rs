@@ -48,7 +48,7 @@ pub fn number(room: &mut Room, units: i64, places: u8) -> usize {
 #[inline(always)]
 pub fn date(room: &mut Room, date: Date) -> usize {
     let year = date.year() as u64;
-    let pairs = year / 100 | (year % 100) << 16 | (date.month() as u64) << 32;
+    let pairs = (year / 100) | (year % 100) << 16 | (date.month() as u64) << 32;
     let digits = split_pairs(pairs | (date.day() as u64) << 48, SIDE_BY_SIDE) | ZEROS;
     room[..8].copy_from_slice(&digits.to_le_bytes());
     room[5..7].copy_from_slice(&((digits >> 32) as u16).to_le_bytes());
