@@ -5,6 +5,7 @@ crates/cli/tests/export makes the folder.
 """
 
 import importlib
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -14,17 +15,14 @@ from rows import Difference  # noqa: E402
 
 
 def problem_with(case: Path, check: Callable[[Path], None]) -> str | None:
-    """A case with a file `stops` must stop, and one with `may-stop` may at a guard of the export's."""
+    """A case with a file `stops` must stop, and one with `may-stop` may. It has a pattern for the message."""
     try:
         check(case)
     except Difference as difference:
         return str(difference)
     except Exception as error:
-        if (case / "may-stop").exists() and "this export cannot take" in str(error):
-            print(f"guarded {case.name}")
-        elif not (case / "stops").exists():
-            return str(error)
-        return None
+        patterns = (it.read_text() for it in (case / "stops", case / "may-stop") if it.exists())
+        return None if any(re.search(it, str(error)) for it in patterns) else str(error)
     return "it goes on where Rowplay stops" if (case / "stops").exists() else None
 
 

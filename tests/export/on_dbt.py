@@ -9,7 +9,6 @@ import duckdb
 from dbt.adapters.duckdb.connections import DuckDBConnectionManager
 from dbt.cli.main import dbtRunner
 from on_duckdb import compare_files, compare_query, quoted
-from rows import Difference
 
 
 def check(case: Path) -> None:
@@ -22,7 +21,7 @@ def check(case: Path) -> None:
         DuckDBConnectionManager.close_all_connections()
     if not result.success:
         bad = (it for it in result.result or [] if it.status in ("error", "fail"))
-        raise Difference(result.exception or [f"{it.node.name}: {it.message}" for it in bad][0])
+        raise RuntimeError(result.exception or [f"{it.node.name}: {it.message}" for it in bad][0])
     with duckdb.connect(str(case / "export" / "pipeline.duckdb")) as connection:
         for database, tables in expected["databases"].items():
             prefix = f"{database}_" if len(expected["databases"]) > 1 else ""

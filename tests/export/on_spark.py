@@ -41,7 +41,7 @@ def compare_file(case: Path, name: str, expected: Expected) -> None:
     folder, wanted = case / "export" / "out" / name, case / "expected" / name
     if not folder.is_dir():
         raise Difference(f"it does not write {name}")
-    parts = [path.read_bytes() for path in sorted(folder.glob("part-*"))]
+    parts = [path.read_bytes() for path in sorted(folder.glob("part-*")) if path.stat().st_size]
     if name.endswith(".parquet"):
         compare_frame(name, expected, session().read.parquet(str(folder)))
     elif name.endswith((".json", ".jsonl", ".ndjson")):

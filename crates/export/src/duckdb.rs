@@ -68,10 +68,7 @@ fn print_statement(statement: &Statement, printer: &mut Printer) -> Result<Strin
             );
             format!("CREATE OR REPLACE TABLE {name} AS\n{query}")
         }
-        Statement::Write(write, query) => {
-            let query = printer.whole_query(query, true)?;
-            printer.copy(write, &query)?
-        }
+        Statement::Write(write, rows) => printer.copy(write, rows)?,
         Statement::Require(faults) => printer.whole_query(&failing(faults), false)?,
         Statement::Set(name, value) => {
             // A variable takes the type of its value, and a literal has the least that holds it.

@@ -1,10 +1,10 @@
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
     rc::Rc,
 };
 
 use rowplay_model::Diagnostic;
-use rowplay_plan::{Block, Script, Statement};
+use rowplay_plan::{Block, Script, Statement, refusal};
 
 /// All that an export makes.
 #[derive(Default)]
@@ -54,19 +54,14 @@ impl Project {
         }
     }
 
-    /// Adds a line to the report once, however often its step runs.
-    pub(crate) fn note(&mut self, line: Diagnostic) {
-        if !self.report.contains(&line) {
-            self.report.push(line);
-        }
+    pub(crate) fn refuse(&mut self, block: &Block, cause: Diagnostic) {
+        self.report.push(refusal(&block.title, &block.place, cause));
     }
 
-    pub(crate) fn refuse(&mut self, block: &Block, mut cause: Diagnostic) {
-        cause.message = format!("\"{}\" cannot be exported: {}", block.title, cause.message);
-        self.note(cause.at(&block.place));
-    }
-
+    /// With each line of its report once, however often its step runs.
     pub(crate) fn checked(mut self) -> Result<Project, Vec<Diagnostic>> {
+        let mut seen = HashSet::new();
+        (self.report).retain(|it| seen.insert((it.place.clone(), it.message.clone())));
         if self.report.iter().any(Diagnostic::is_error) {
             self.report.retain(Diagnostic::is_error);
             return Err(self.report);

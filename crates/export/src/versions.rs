@@ -1,6 +1,6 @@
 //! For the targets that cannot change a table: each change as a query for the table's next rows.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use rowplay_plan::{
     Block, Expr, JoinKind, Node, Query, Question, Relation, Script, Select, Source, Statement,
@@ -12,21 +12,81 @@ use rowplay_table::Value;
 pub enum Action<'a> {
     /// The table has these rows from now on.
     Replace(&'a TableName, Query),
+    /// As [`Statement::Require`].
+    Require(Query),
     Other(&'a Statement),
+}
+
+/// What is known of the tables so far.
+#[derive(Default)]
+struct Tables<'a> {
+    made: HashMap<&'a TableName, &'a Table>,
+    empty: HashSet<&'a TableName>,
+    /// Those whose rows may break a `NOT NULL` or the primary key.
+    unchecked: HashSet<&'a TableName>,
+}
+
+impl<'a> Tables<'a> {
+    /// Constraints are checked at the end, and before any statement that could hide a breach.
+    fn checks_before(&mut self, statement: &'a Statement) -> Vec<Query> {
+        let (name, hides, breaks) = match statement {
+            Statement::Insert(table, rows) => {
+                let starts = name_of(table).is_some_and(|it| self.empty.contains(it));
+                (
+                    name_of(table),
+                    false,
+                    !(starts && rows.selects().into_iter().all(is_given)),
+                )
+            }
+            Statement::Update(update) => {
+                let name = name_of(&update.table);
+                let is_bound = |(at, _): &(usize, Expr)| {
+                    let table = name.and_then(|it| self.made.get(it));
+                    table.is_some_and(|it| it.required.contains(at) || it.primary_key.contains(at))
+                };
+                let is_bound = update.values.iter().any(is_bound);
+                (name, is_bound, is_bound)
+            }
+            Statement::Create(Table { source: table, .. }) | Statement::Delete(table, _) => {
+                (name_of(table), true, false)
+            }
+            Statement::Drop(name) => (Some(name), true, false),
+            _ => (None, false, false),
+        };
+        let Some(name) = name else {
+            return Vec::new();
+        };
+        let due = self
+            .made
+            .get(name)
+            .filter(|_| hides && self.unchecked.remove(name));
+        let checks = due.map_or(Vec::new(), |it| it.breaches());
+        self.unchecked.extend(breaks.then_some(name));
+        if let Statement::Create(table) = statement {
+            self.made.insert(name, table);
+        }
+        checks
+    }
 }
 
 /// What each block does.
 pub fn actions(script: &Script) -> Vec<(&Block, Vec<Action<'_>>)> {
-    let mut empty = HashSet::new();
+    let mut tables = Tables::default();
     let blocks = script.blocks.iter();
     blocks
-        .map(|block| (block, of_block(block, &mut empty)))
+        .map(|block| (block, of_block(block, &mut tables)))
         .collect()
 }
 
-fn of_block<'a>(block: &'a Block, empty: &mut HashSet<&'a TableName>) -> Vec<Action<'a>> {
+fn of_block<'a>(block: &'a Block, tables: &mut Tables<'a>) -> Vec<Action<'a>> {
     let mut actions = Vec::new();
     for statement in &block.statements {
+        actions.extend(
+            tables
+                .checks_before(statement)
+                .into_iter()
+                .map(Action::Require),
+        );
         let table = match statement {
             Statement::Create(Table { source: table, .. })
             | Statement::Insert(table, _)
@@ -35,10 +95,13 @@ fn of_block<'a>(block: &'a Block, empty: &mut HashSet<&'a TableName>) -> Vec<Act
             _ => None,
         };
         let Some((table, name)) = table.zip(table.and_then(name_of)) else {
-            actions.push(Action::Other(statement));
+            actions.push(match statement {
+                Statement::Require(faults) => Action::Require(faults.clone()),
+                _ => Action::Other(statement),
+            });
             continue;
         };
-        let was_empty = empty.remove(name);
+        let was_empty = tables.empty.remove(name);
         let rows = match statement {
             Statement::Insert(_, rows) if was_empty => {
                 // Nothing has seen the table empty, unless these rows read it.
@@ -57,7 +120,7 @@ fn of_block<'a>(block: &'a Block, empty: &mut HashSet<&'a TableName>) -> Vec<Act
                 .filtered(is_not_true(condition.clone()))
                 .into(),
             _ => {
-                empty.insert(name);
+                tables.empty.insert(name);
                 without_rows(table).into()
             }
         };

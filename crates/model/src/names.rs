@@ -106,7 +106,12 @@ pub fn grouped(number: usize) -> String {
 
 /// `base`, or `base 2` and so on: the first that is not taken.
 pub fn free(base: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    let others = (2..).map(|number| format!("{base} {number}"));
+    free_with(base, ' ', is_taken)
+}
+
+/// The same, with this before the number.
+pub fn free_with(base: &str, separator: char, is_taken: impl Fn(&str) -> bool) -> String {
+    let others = (2..).map(|number| format!("{base}{separator}{number}"));
     let mut all = [base.to_owned()].into_iter().chain(others);
     all.find(|name| !is_taken(name)).unwrap_or_default()
 }

@@ -2,7 +2,7 @@
 
 use rowplay_table::{Decimal, Type, Value};
 
-use crate::{Expr, Fallible, Function, Node, decimal_type};
+use crate::{Expr, Fallible, Function, Node, Places, decimal_type};
 
 /// The places of a decimal that is made of text or a float, where nothing says how many it needs.
 const USUAL_PLACES: u8 = 12;
@@ -32,28 +32,35 @@ impl Expr {
         }
     }
 
-    /// The same, with the places that such values have. Each of Rowplay's decimals keeps its own,
-    /// where an engine's all have the same, so it is `None` unless these values show a rule.
+    /// The same, with the places that such values have. It is `None` unless they show a rule, which
+    /// all other data is then [held to](Function::Having).
     pub fn printed_like<'a>(self, sample: impl IntoIterator<Item = Value<'a>>) -> Option<Expr> {
         if !matches!(self.ty, Type::Decimal(_)) || self.value().is_some() {
             return Some(self.printed());
         }
-        let decimals = Vec::from_iter(sample.into_iter().filter_map(|it| it.as_decimal()));
-        let own = self.digits().1;
-        let places = decimals.first().map_or(own, |it| it.scale());
-        let is_even = decimals.iter().all(|it| it.scale() == places);
-        match decimals
-            .iter()
-            .all(|it| it.normalized().scale() == it.scale())
-        {
-            _ if is_even && places == own => Some(self.printed()),
-            true => Some(self.printed_briefly()),
-            false => (is_even && places < own).then(|| {
-                // Other data may have more places, which must not be rounded away.
+        let places = Places::of(sample, self.digits().1)?;
+        Some(self.through(Function::Having(places)).printed_with(places))
+    }
+
+    /// The same for a message, where other places than Rowplay's do no harm.
+    pub fn shown_like<'a>(self, sample: impl IntoIterator<Item = Value<'a>>) -> Expr {
+        if !matches!(self.ty, Type::Decimal(_)) || self.value().is_some() {
+            return self.printed();
+        }
+        let places = Places::of(sample, self.digits().1);
+        self.printed_with(places.unwrap_or(Places::Fewest))
+    }
+
+    fn printed_with(self, places: Places) -> Expr {
+        match places {
+            Places::Fewest => self.printed_briefly(),
+            Places::Fixed(places) if places == self.digits().1 => self.printed(),
+            Places::Fixed(places) => {
+                // In a message there may be more places, which must not be rounded away.
                 let short = self.clone().round(places.into());
                 let fits = short.clone().equals(self.clone());
                 Expr::case([(fits, short.printed())], self.printed_briefly())
-            }),
+            }
         }
     }
 

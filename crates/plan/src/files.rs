@@ -5,7 +5,7 @@ use std::{collections::HashSet, fmt::Write as _};
 use rowplay_model::{Diagnostic, names};
 use rowplay_table::{Schema, Table, Value};
 
-use crate::Source;
+use crate::{Expr, Query, Select, Source};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Read {
@@ -25,11 +25,15 @@ pub struct Read {
 /// A file that does not keep to its format stops the run.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ReadFormat {
-    /// Empty lines are left out.
+    /// Cells of text, which are NULL if they are empty. A row without values is left out, unless
+    /// only some of its cells have quotes, as in `"",`.
     Csv {
         delimiter: String,
         quote: Option<char>,
         header: Header,
+    },
+    /// What [`Read::copy`] makes.
+    Copy {
         /// What stands for NULL, in quotes or not.
         null: String,
         has_line_breaks: bool,
@@ -43,13 +47,20 @@ pub enum ReadFormat {
         is_array: bool,
     },
     Parquet,
+    /// One value: the first line after so many, or NULL.
+    Line {
+        skipped: usize,
+    },
+    /// One value: the names of all the columns that a file of this format has, with commas between.
+    /// JSON's have no order, and are sorted.
+    Names(Box<ReadFormat>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Header {
     None,
     Skipped,
-    /// The columns are found by it, and are all text.
+    /// The columns of several files are matched by it.
     Names,
 }
 
@@ -71,7 +82,6 @@ pub struct Write {
     /// From the output folder.
     pub file: String,
     pub format: WriteFormat,
-    pub has_header: bool,
     /// The definitions whose rows it holds, one after another, before their values are spelt.
     pub parts: Vec<Source>,
     /// Whether a later statement reads the file.
@@ -80,14 +90,9 @@ pub struct Write {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum WriteFormat {
-    /// With double quotes where the engine thinks that they are needed.
-    Csv {
-        delimiter: String,
-        null: String,
-        line_end: &'static str,
-    },
-    /// One column, as it is. The header is among its rows.
+    /// One column `line`, as it is. The engines' own CSV would have other quotes than Rowplay's.
     Lines {
+        header: Option<String>,
         encoding: Encoding,
         line_end: &'static str,
     },
@@ -95,6 +100,16 @@ pub enum WriteFormat {
         is_array: bool,
     },
     Parquet,
+}
+
+impl ReadFormat {
+    /// That of the file itself, where only its names are asked for.
+    pub fn of_file(&self) -> &ReadFormat {
+        match self {
+            ReadFormat::Names(format) => format,
+            format => format,
+        }
+    }
 }
 
 impl Read {
@@ -116,10 +131,7 @@ impl Read {
         let read = Read {
             file,
             is_written: false,
-            format: ReadFormat::Csv {
-                delimiter: ",".into(),
-                quote: Some('"'),
-                header: Header::Skipped,
+            format: ReadFormat::Copy {
                 null,
                 has_line_breaks: text.contains('\r') || text.lines().count() > rows.len() + 1,
             },
@@ -129,12 +141,21 @@ impl Read {
         };
         Ok((read, text.into_bytes()))
     }
+}
 
-    /// Whether the file may have more columns than these, or have them in another order.
-    pub fn is_by_name(&self) -> bool {
-        let header = Header::Names;
-        matches!(&self.format, ReadFormat::Csv { header: own, .. } if *own == header)
-            || self.format == ReadFormat::Parquet
+impl Write {
+    /// Its rows, after its header if it has one.
+    pub fn with_header(&self, rows: &Query) -> Query {
+        match &self.format {
+            WriteFormat::Lines {
+                header: Some(header),
+                ..
+            } => {
+                let header = Select::default().adding("line", Expr::text(header));
+                Query::Union(vec![header.into(), rows.clone()])
+            }
+            _ => rows.clone(),
+        }
     }
 }
 

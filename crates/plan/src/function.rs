@@ -1,5 +1,7 @@
 //! The functions that every target has, or is given.
 
+use crate::Places;
+
 /// Each is NULL if an argument is, unless it says otherwise. None fails on the arguments that it is
 /// described for, but for an overflow. Positions count characters from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,9 +24,12 @@ pub enum Function {
     ConcatenatePresent,
     /// A separator, and the texts to put it between. It leaves NULL out.
     Join,
-    /// A letter for a letter.
+    /// For text in which only ASCII's letters count, as the engines differ on some others.
     Lower,
     Upper,
+    /// A letter for a letter, so that `ß` stays.
+    SimpleLower,
+    SimpleUpper,
     /// By all of Unicode's rules, so that `ß` becomes `SS`.
     FullLower,
     FullUpper,
@@ -77,6 +82,8 @@ pub enum Function {
 
     /// Whether a [pattern](crate::Expr::pattern) matches all of a text.
     Matches,
+    /// The same, for any part of it.
+    HasMatch,
     /// A text, a pattern, and the number of a group: what that has in the first match, or NULL.
     Extract,
     /// The list of all matches.
@@ -104,12 +111,11 @@ pub enum Function {
     BareCapitals,
     DictionaryOrder,
 
-    /// Whether any column of the query's one source has more than white space. DuckDB cannot
-    /// negate it.
-    IsFilledRow,
     /// A text, a pattern and a quote: the list of each match's first group, out of its quotes.
     UnquotedFields,
 
+    /// A decimal as it is, where a result rests on Rowplay giving it these places.
+    Having(Places),
     Abs,
     /// As an integer.
     Sign,

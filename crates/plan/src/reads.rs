@@ -2,14 +2,14 @@
 
 use std::{collections::HashSet, rc::Rc};
 
-use crate::{Expr, Node, Query, Relation, Source, Stage, Statement, TableName};
+use crate::{Expr, Node, Query, Read, Relation, Source, Stage, Statement, TableName};
 
 #[derive(Default)]
 pub struct Reads {
     pub variables: HashSet<String>,
     pub definitions: HashSet<Rc<str>>,
     pub tables: HashSet<TableName>,
-    pub has_files: bool,
+    pub files: Vec<Rc<Read>>,
     stages: HashSet<*const Stage>,
 }
 
@@ -20,6 +20,12 @@ impl Reads {
         reads
     }
 
+    pub fn of_query(query: &Query) -> Reads {
+        let mut reads = Reads::default();
+        reads.add_query(query);
+        reads
+    }
+
     pub fn of_expr(expr: &Expr) -> Reads {
         let mut reads = Reads::default();
         reads.add_expr(expr);
@@ -27,7 +33,7 @@ impl Reads {
     }
 
     pub fn has_rows(&self) -> bool {
-        self.has_files || !self.tables.is_empty() || !self.definitions.is_empty()
+        !self.files.is_empty() || !self.tables.is_empty() || !self.definitions.is_empty()
     }
 
     pub fn add(&mut self, statement: &Statement) {
@@ -58,7 +64,7 @@ impl Reads {
         match &source.relation {
             Relation::Defined(name) => _ = self.definitions.insert(name.clone()),
             Relation::Table(table) => _ = self.tables.insert(table.clone()),
-            Relation::File(_) => self.has_files = true,
+            Relation::File(read) => self.files.push(read.clone()),
             Relation::Previous => {}
             Relation::Stage(stage) => {
                 if self.stages.insert(Rc::as_ptr(stage)) {

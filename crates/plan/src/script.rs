@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, rc::Rc};
 
 use rowplay_model::{Diagnostic, Place};
 
-use crate::{Check, Expr, Query, Source, TableName, Write};
+use crate::{Check, Expr, Query, Relation, Source, TableName, Write};
 
 #[derive(Debug, Default)]
 pub struct Script {
@@ -79,7 +79,25 @@ pub struct Update {
     pub values: Vec<(usize, Expr)>,
 }
 
+/// The error for a step or a task that no code gives the same rows as.
+pub fn refusal(name: &str, place: &Place, mut cause: Diagnostic) -> Diagnostic {
+    cause.message = format!("\"{name}\" cannot be exported: {}", cause.message);
+    cause.at(place)
+}
+
 impl Script {
+    /// The query that last gave these rows their name.
+    pub fn definition(&self, rows: &Source) -> Option<&Query> {
+        self.statements()
+            .rev()
+            .find_map(|it| match (it, &rows.relation) {
+                (Statement::Define(it), Relation::Defined(name)) if it.name == *name => {
+                    Some(&it.query)
+                }
+                _ => None,
+            })
+    }
+
     pub fn statements(&self) -> impl DoubleEndedIterator<Item = &Statement> {
         self.blocks.iter().flat_map(|block| &block.statements)
     }

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use rowplay_model::names;
 use rowplay_table::Type;
 
 use crate::{
@@ -93,10 +94,9 @@ impl Sheet {
     }
 
     fn free_name(&mut self, name: &str) -> String {
-        let numbered = (2..).map(|n| format!("{name}_{n}"));
-        let mut names = [name.into()].into_iter().chain(numbered);
-        let free = names.find(|it: &String| self.taken.insert(it.to_lowercase()));
-        free.unwrap_or_default()
+        let name = names::free_with(name, '_', |it| self.taken.contains(&it.to_lowercase()));
+        self.taken.insert(name.to_lowercase());
+        name
     }
 
     pub fn reads_other_rows(&self, value: &Expr) -> bool {

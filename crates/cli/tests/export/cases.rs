@@ -17,8 +17,8 @@ pub struct Case {
     pub name: String,
     pub pipeline: Pipeline,
     pub bench: Bench,
-    /// Whether the export may stop at a guard against what it cannot do.
-    pub may_stop: bool,
+    /// Matches the message with which the export may stop, or must if Rowplay does.
+    pub stop: Option<&'static str>,
     /// If the pipeline fails on the rows of its database: the same without them, and one that has
     /// only that database. Together they make an export, which must stop too.
     pub without_rows: Option<Pipeline>,
@@ -34,7 +34,7 @@ impl Case {
             name,
             pipeline,
             bench,
-            may_stop: false,
+            stop: None,
             without_rows: None,
             only_rows: None,
             real_files: BTreeMap::new(),

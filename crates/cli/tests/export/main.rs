@@ -21,6 +21,7 @@ use cases::Case;
 use common::project_root;
 use rowplay_engine::block_on;
 use rowplay_export::{Project, Target};
+use rowplay_model::Diagnostic;
 use rowplay_plan::{Expr, Function, Node, Script, Statement};
 use rowplay_table::{Clock, Value};
 
@@ -56,7 +57,12 @@ fn random_pipelines_agree() {
 
 #[test]
 fn other_data_is_read_alike_or_stops_the_run() {
-    agree(chosen_engine(), "other-data", other_data::cases(), 100);
+    agree(
+        chosen_engine(),
+        "other-data",
+        cases::picked(other_data::cases()),
+        100,
+    );
 }
 
 /// The one that `ROWPLAY_ENGINE` names, or else DuckDB.
@@ -76,7 +82,7 @@ fn agree(target: Target, name: &str, cases: Vec<Case>, least: usize) {
     _ = fs::remove_dir_all(&folder);
     let (mut tried, mut exported) = (0, 0);
     for case in &cases {
-        let (bench, request) = (&case.bench, case.bench.request());
+        let bench = &case.bench;
         let mut real = common::Bench::new();
         real.uploads.extend(
             bench
@@ -89,9 +95,13 @@ fn agree(target: Target, name: &str, cases: Vec<Case>, least: usize) {
         // Some cases are about an error.
         let own = folder.join(case.name.replace(['/', ' '], "-"));
         if outcome.report.failed() {
-            if let Some(project) = failing(case, target) {
+            let project = match case.real_files.is_empty() {
+                true => failing(case, target),
+                false => Some(export(case, target).expect("the sample exports").1),
+            };
+            if let Some(project) = project {
                 write(&project, &own.join("export"));
-                fs::write(own.join("stops"), "").unwrap();
+                fs::write(own.join("stops"), case.stop.unwrap_or_default()).unwrap();
                 fs::write(
                     own.join("expected.json"),
                     r#"{"steps":{},"databases":{},"files":{}}"#,
@@ -101,25 +111,14 @@ fn agree(target: Target, name: &str, cases: Vec<Case>, least: usize) {
             continue;
         }
         tried += 1;
-        let script = block_on(bench.playground.lower(
-            &case.pipeline,
-            &request,
-            &rowplay_sql::Lowering,
-        ));
-        let made = script.map_err(|it| vec![it]).and_then(|mut script| {
-            stop_clock(&mut script, &request.clock);
-            let mut project = rowplay_export::export(&script, target)?;
-            project.files.extend(case.real_files.clone());
-            Ok((script, project))
-        });
-        match made {
+        match export(case, target) {
             Ok((script, project)) => {
                 exported += 1;
                 if target == Target::DuckDb || case.is_run_on_slow_engines() {
                     write(&project, &own.join("export"));
                     expected::write(&outcome, &script, &own);
-                    if case.may_stop {
-                        fs::write(own.join("may-stop"), "").unwrap();
+                    if let Some(message) = case.stop {
+                        fs::write(own.join("may-stop"), message).unwrap();
                     }
                 }
             }
@@ -138,6 +137,17 @@ fn agree(target: Target, name: &str, cases: Vec<Case>, least: usize) {
         assert!(status.success(), "{name} gives other rows");
     }
     assert!(cases::are_picked() || exported * 100 >= tried * least);
+}
+
+/// On its sample, with its real files in place of that.
+fn export(case: &Case, target: Target) -> Result<(Script, Project), Vec<Diagnostic>> {
+    let (playground, request) = (&case.bench.playground, case.bench.request());
+    let script = block_on(playground.lower(&case.pipeline, &request, &rowplay_sql::Lowering));
+    let mut script = script.map_err(|it| vec![it])?;
+    stop_clock(&mut script, &request.clock);
+    let mut project = rowplay_export::export(&script, target)?;
+    project.files.extend(case.real_files.clone());
+    Ok((script, project))
 }
 
 /// See [`Case::without_rows`].

@@ -26,7 +26,7 @@ fn case(name: String, dialect: SqlDialect, [setup, script, query]: [&str; 3]) ->
          [[steps]]\nname = 'Answer'\nkind = 'table_input'\nsql = {query}"
     );
     Case {
-        may_stop: true,
+        stop: Some("this export cannot take"),
         ..Case::new(name, pipeline(&text))
     }
 }

@@ -142,6 +142,7 @@ impl Lowering<'_> {
                 };
                 let file = file(&names::free(&stem, is_taken));
                 let (read, bytes) = Read::copy(file.clone(), &rows, (*table.schema).clone())?;
+                self.table_files.insert(file.clone(), rows.clone());
                 self.script.data.insert(file, Rc::new(bytes));
                 Some(Relation::File(Rc::new(read)))
             }

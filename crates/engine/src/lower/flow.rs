@@ -145,6 +145,8 @@ impl Lowering<'_> {
         }
         // The steps after one that is refused may have refusals of their own.
         let source = |(output, (rows, _)): (LoweredOutput, &(Table, _))| {
+            self.types
+                .insert(output.name.clone(), rows.schema().clone());
             let relation = Relation::Defined(output.name.clone());
             let stand_in = || Source::new(relation, &output.name, settled(rows));
             let source = output.source.unwrap_or_else(stand_in);

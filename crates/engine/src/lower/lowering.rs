@@ -1,15 +1,16 @@
 //! The script so far, and the world as it leaves it.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, rc::Rc};
 
 use rowplay_model::{Diagnostic, Pipeline, Place};
-use rowplay_plan::{Block, Counters, Script, Source, Statement};
+use rowplay_plan::{Block, Counters, Script, Source, Statement, refusal};
+use rowplay_table::{Schema, Table};
 
 use super::names::Names;
 use crate::{
     Outcome, Playground,
     load::World,
-    lowered::{LoweredVariables, LoweredWorld, Scales},
+    lowered::{CellPlaces, LoweredVariables, LoweredWorld, Scales},
     sql_lowering::SqlLowering,
 };
 
@@ -21,6 +22,11 @@ pub struct Lowering<'a> {
     pub names: Names,
     pub variables: LoweredVariables,
     pub scales: Scales,
+    pub cell_places: CellPlaces,
+    /// The types that Rowplay gives each output, by its name in the script.
+    pub types: HashMap<Rc<str>, Schema>,
+    /// The starting rows of the tables that are filled from files, by those files.
+    pub table_files: HashMap<String, Table>,
     pub counters: Counters,
     /// The rows of each output, by `step` or `step:output` in small letters.
     pub outputs: HashMap<String, Source>,
@@ -41,6 +47,7 @@ macro_rules! world {
             sample: $sample,
             variables: &$lowering.variables,
             scales: &$lowering.scales,
+            cell_places: &$lowering.cell_places,
             counters: &$lowering.counters,
             sql: $lowering.sql,
         }
@@ -70,6 +77,9 @@ impl<'a> Lowering<'a> {
             names: Names::avoiding(tables),
             variables: LoweredVariables::default(),
             scales: Scales::default(),
+            cell_places: CellPlaces::default(),
+            types: HashMap::new(),
+            table_files: HashMap::new(),
             counters: Counters::default(),
             outputs: HashMap::new(),
         }
@@ -115,10 +125,9 @@ impl<'a> Lowering<'a> {
         self.script.diagnostics.push(line);
     }
 
-    pub fn refuse(&mut self, place: &Place, name: &str, mut cause: Diagnostic) {
+    pub fn refuse(&mut self, place: &Place, name: &str, cause: Diagnostic) {
         self.variables.take_guards();
-        cause.message = format!("\"{name}\" cannot be exported: {}", cause.message);
-        self.script.diagnostics.push(cause.at(place));
+        self.script.diagnostics.push(refusal(name, place, cause));
     }
 
     pub fn bookmark(&self) -> Bookmark {

@@ -12,6 +12,7 @@ mod lowering;
 mod conditions;
 mod databases;
 mod flow;
+mod places;
 
 mod failures;
 
@@ -50,7 +51,8 @@ impl Playground {
             let fixed = lowering.variables.fixed_count();
             lowering.runs(request, &runs).await;
             let has_widened = lowering.settle_scales(pass < WIDENINGS);
-            if !has_widened && lowering.variables.fixed_count() == fixed {
+            let has_required = lowering.follow_places();
+            if !has_widened && !has_required && lowering.variables.fixed_count() == fixed {
                 break;
             }
             lowering = lowering.anew();

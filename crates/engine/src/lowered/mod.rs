@@ -2,12 +2,14 @@
 
 mod database;
 mod expressions;
+mod places;
 mod sql;
 mod task;
 mod variables;
 
 pub use database::{LoweredDatabase, Scales};
 pub use expressions::Surroundings;
+pub use places::{CellPlaces, own_places};
 use rowplay_model::names;
 use rowplay_plan::{Counters, Expr};
 pub use sql::Parameters;
@@ -22,6 +24,7 @@ pub struct LoweredWorld<'a> {
     pub sample: &'a World<'a>,
     pub variables: &'a LoweredVariables,
     pub scales: &'a Scales,
+    pub cell_places: &'a CellPlaces,
     pub counters: &'a Counters,
     pub sql: &'a dyn SqlLowering,
 }

@@ -82,15 +82,18 @@ impl<'a> LowerContext<'a> {
     /// Defines an output, if it is wanted. Its columns get the names of its shape.
     pub fn output(&mut self, output: usize, query: impl Into<Query>) -> Option<Source> {
         let own = self.outputs.get(output).filter(|it| it.is_wanted)?;
-        let (name, reference) = (own.name.clone(), own.reference.clone());
-        let query = query
-            .into()
-            .named(self.executed.shapes[output].schema.names());
+        let schema = &self.executed.shapes[output].schema;
+        let (name, reference) = match schema.is_empty() {
+            // A table must have a column, so none can be the step's own.
+            true => (format!("{}:row_count", own.name).into(), None),
+            false => (own.name.clone(), Some(own.reference.clone())),
+        };
+        let query = query.into().named(schema.names());
         let source = Source::new(Relation::Defined(name.clone()), &name, query.schema());
         self.outputs[output].source = Some(source.clone());
         self.statement(Statement::Define(Definition {
             name,
-            output: Some(reference),
+            output: reference,
             query,
         }));
         Some(source)

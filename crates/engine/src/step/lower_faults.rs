@@ -66,8 +66,7 @@ impl LowerContext<'_> {
             .schema()
             .find(name)
             .filter(|at| sample.schema()[*at].ty == Type::DECIMAL)?;
-        let own = value.clone().printed_like(sample.column(at).iter());
-        own.or_else(|| Some(value.clone().printed_briefly()))
+        Some(value.clone().shown_like(sample.column(at).iter()))
     }
 
     fn set_aside(&mut self, rows: Select, mut faults: Vec<Fault>, alias: Option<&str>) -> Select {

@@ -149,9 +149,6 @@ impl Lower for Placeholder {
         };
         rows.columns.retain(|_| self.keeps_input);
         let rows = (self.added.iter()).fold(rows, |rows, ty| rows.adding("added", Expr::null(*ty)));
-        if rows.columns.is_empty() {
-            return Err("it has no columns, and a query must have one".into());
-        }
         for output in 0..self.outputs {
             lower.output(output, rows.clone().filtered(Expr::boolean(output == 0)));
         }

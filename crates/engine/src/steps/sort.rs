@@ -247,9 +247,14 @@ impl Lower for Sort {
         } else {
             keys.extend(&self.others);
         }
-        let kept = plan::Select::all(&rows)
+        let mut kept = plan::Select::all(&rows)
             .filtered(is_kept)
             .sorted(order(&rows, &keys)?);
+        let exact =
+            (keys.iter().zip(&kept.order)).filter(|(key, by)| by.expr == rows.column(key.column));
+        let exact = Vec::from_iter(exact.map(|(key, _)| key.column));
+        kept.has_no_ties =
+            (lower.script.definition(&rows)).is_some_and(|it| it.is_unique_by(&exact));
         lower.rows(kept.giving(Pick::lower(&self.picks, &rows)));
         Ok(())
     }

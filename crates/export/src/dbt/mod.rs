@@ -70,14 +70,9 @@ pub fn print(script: &Script, project: &mut Project) {
     project.add("dbt_project.yml", settings);
     project.add("profiles.yml", PROFILES.into());
     project.add_output_folders(script);
-    let tested = models
-        .tests
-        .iter()
-        .filter(|(name, _)| name.starts_with("check_"))
-        .count();
-    if let Some(left @ 1..) = script.stated_checks.checked_sub(tested) {
+    if let Some(left @ 1..) = script.stated_checks.checked_sub(models.tests.len()) {
         let checks = names::count(left, "check");
-        project.note(Diagnostic::warning(format!(
+        project.report.push(Diagnostic::warning(format!(
             "there is no test for {checks}, as only the rows of the exported runs are tested"
         )));
     }

@@ -1,22 +1,23 @@
 //! Turns statements in order into models, which dbt orders by what each reads.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use rowplay_model::pattern;
-use rowplay_plan::{Block, Check, Query, Relation, Script, Select, Statement, Subject, TableName};
+use rowplay_model::{names, pattern};
+use rowplay_plan::{
+    Block, Check, Query, ReadFormat, Reads, Script, Select, Statement, Subject, TableName,
+};
 
 use super::{checks, jinja};
 use crate::{
     Project, Result,
-    order::Needs,
     project::slug,
-    sql::{Dialect, Named, Printer, heading},
+    sql::{Dialect, Named, Printer, failing, heading},
     versions::{self, Action},
 };
 
 pub struct Model {
     pub name: String,
-    /// `staging`, `intermediate` or `targets`.
+    /// `staging`, `intermediate`, `guards` or `targets`.
     pub folder: &'static str,
     pub sql: String,
     /// The statement that writes its rows to a file.
@@ -36,8 +37,9 @@ pub struct Models {
     subjects: HashMap<Subject, String>,
     /// The last model that wrote each file, which the next has to wait for.
     writers: HashMap<String, String>,
-    /// How often each name has been asked for.
-    taken: HashMap<String, usize>,
+    /// A model that stops the run on a fault, which the next has to wait for.
+    guard: Option<String>,
+    taken: HashSet<String>,
 }
 
 impl Models {
@@ -50,7 +52,8 @@ impl Models {
             tables: HashMap::new(),
             subjects: HashMap::new(),
             writers: HashMap::new(),
-            taken: HashMap::new(),
+            guard: None,
+            taken: HashSet::new(),
         };
         models.printer.has_row_ids = true;
         for (table, _) in versions::final_tables(script) {
@@ -106,13 +109,9 @@ impl Models {
                     .insert(Named::Table((*table).clone()), model);
             }
             Action::Other(Statement::Define(it)) => {
-                let is_file = |(it, _): &(rowplay_plan::Source, bool)| {
-                    matches!(it.relation, Relation::File(_))
-                };
-                let (prefix, folder) = match Needs::of(&it.query, false).sources.iter().any(is_file)
-                {
-                    true => ("stg", "staging"),
-                    false => ("int", "intermediate"),
+                let (prefix, folder) = match Reads::of_query(&it.query).files.is_empty() {
+                    true => ("int", "intermediate"),
+                    false => ("stg", "staging"),
                 };
                 let name = self.free_name(&format!("{prefix}_{}", it.name));
                 let model = self.model(block, name, folder, &it.query)?;
@@ -124,10 +123,15 @@ impl Models {
             }
             Action::Other(Statement::Write(write, rows)) => {
                 let name = self.free_name(&write.file);
-                let model = self.model(block, name, "targets", rows)?;
-                let hook = self
-                    .printer
-                    .copy(write, &format!("FROM {}", jinja::expression("this")))?;
+                let values = Query::Union(
+                    write
+                        .parts
+                        .iter()
+                        .map(|it| Select::all(it).into())
+                        .collect(),
+                );
+                let model = self.model(block, name, "targets", &values)?;
+                let hook = self.printer.copy(write, rows)?;
                 let own = self.models.last_mut().expect("it has just been added");
                 own.hook = Some(hook);
                 if let Some(earlier) = self.writers.insert(write.file.clone(), model.clone()) {
@@ -141,12 +145,9 @@ impl Models {
                     None => self.subjects.remove(&file),
                 };
             }
-            Action::Other(Statement::Require(faults)) => {
-                let (name, sql) = (
-                    self.free_name(&format!("guard_{}", block.title)),
-                    self.sql(faults, false)?,
-                );
-                self.tests.push((name, sql));
+            Action::Require(faults) => {
+                let name = self.free_name(&format!("guard_{}", block.title));
+                self.guard = Some(self.model(block, name, "guards", &failing(faults))?);
             }
             Action::Other(Statement::Set(variable, value)) => {
                 let row = Select::default().adding("value", value.clone()).into();
@@ -170,7 +171,7 @@ impl Models {
         folder: &'static str,
         rows: &Query,
     ) -> Result<String> {
-        let sql = heading("--", block) + &self.sql(rows, true)?;
+        let sql = heading("--", block) + &self.sql(rows, folder != "guards")?;
         let code = jinja::expression(&format!("ref('{name}')"));
         self.models.push(Model {
             name,
@@ -182,22 +183,26 @@ impl Models {
     }
 
     fn sql(&mut self, query: &Query, is_ordered: bool) -> Result<String> {
-        let mut waits = BTreeSet::new();
-        for (source, _) in Needs::of(query, false).sources {
-            if let Relation::File(read) = &source.relation {
-                let code = self.printer.read(read)?;
-                let known = self.sources.iter().find(|(_, own)| *own == code);
-                let name = known.map(|(name, _)| name.clone()).unwrap_or_else(|| {
-                    let name = self.free_name(&read.file);
-                    self.sources.push((name.clone(), code));
-                    name
-                });
-                let code = jinja::expression(&format!("source('files', '{name}')"));
-                self.printer.bindings.insert(Named::file(read), code);
-                let writers = self.writers.iter().filter(|_| read.is_written);
-                let writers = writers.filter(|it| pattern::means(&read.file, it.0));
-                waits.extend(writers.map(|it| it.1.clone()));
-            }
+        let mut waits = BTreeSet::from_iter(self.guard.take());
+        for read in Reads::of_query(query).files {
+            let code = self.printer.read(&read);
+            let known = self.sources.iter().find(|(_, own)| *own == code);
+            let name = known.map(|(name, _)| name.clone()).unwrap_or_else(|| {
+                let is_header =
+                    matches!(read.format, ReadFormat::Line { .. } | ReadFormat::Names(_));
+                let name = self.free_name(&format!(
+                    "{}{}",
+                    read.file,
+                    if is_header { " header" } else { "" }
+                ));
+                self.sources.push((name.clone(), code));
+                name
+            });
+            let code = jinja::expression(&format!("source('files', '{name}')"));
+            self.printer.bindings.insert(Named::file(&read), code);
+            let writers = self.writers.iter().filter(|_| read.is_written);
+            let writers = writers.filter(|it| pattern::means(&read.file, it.0));
+            waits.extend(writers.map(|it| it.1.clone()));
         }
         let waits = String::from_iter(waits.iter().map(|it| format!("-- depends_on: {it}\n")));
         Ok(waits + &self.printer.whole_query(query, is_ordered)? + "\n")
@@ -214,18 +219,8 @@ impl Models {
     }
 
     fn free_name(&mut self, title: &str) -> String {
-        let base = slug(title);
-        loop {
-            let count = self.taken.entry(base.clone()).or_default();
-            *count += 1;
-            let name = match *count {
-                1 => return base,
-                count => format!("{base}_{count}"),
-            };
-            if !self.taken.contains_key(&name) {
-                self.taken.insert(name.clone(), 1);
-                return name;
-            }
-        }
+        let name = names::free_with(&slug(title), '_', |it| self.taken.contains(it));
+        self.taken.insert(name.clone());
+        name
     }
 }

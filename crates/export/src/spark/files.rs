@@ -5,13 +5,13 @@ use rowplay_plan::{Encoding, Header, Read, ReadFormat, Write, WriteFormat};
 use rowplay_table::Field;
 
 use super::python::string;
-use crate::sql::{Dialect, Helpers, finished};
+use crate::sql::{Dialect, Helpers};
 
 /// What a program must set before it names an encoding that is not one of Java's own six.
 const ANY_ENCODING: &str = "SET spark.sql.legacy.javaCharsets = true";
 
 fn name(name: &str) -> String {
-    finished(&Dialect::Spark.name(name))
+    Dialect::Spark.name(name)
 }
 
 fn encoding_name<'a>(encoding: &'a Encoding, helpers: &mut Helpers) -> Option<&'a str> {
@@ -28,16 +28,16 @@ fn encoding_name<'a>(encoding: &'a Encoding, helpers: &mut Helpers) -> Option<&'
     }
 }
 
-fn call(method: &str, arguments: &[String]) -> String {
+fn call(function: &str, arguments: &[String]) -> String {
     match arguments {
-        [only] => format!(".{method}({only})"),
-        _ => format!(".{method}(\n    {},\n)", arguments.join(",\n    ")),
+        [only] => format!("{function}({only})"),
+        _ => format!("{function}(\n    {},\n)", arguments.join(",\n    ")),
     }
 }
 
 fn select(exprs: &[&str]) -> String {
     call(
-        "selectExpr",
+        ".selectExpr",
         &[Vec::from_iter(exprs.iter().map(|it| string(it))).join(", ")],
     )
 }
@@ -50,14 +50,18 @@ pub fn reader(read: &Read, helpers: &mut Helpers) -> String {
     let schema = Vec::from_iter(read.schema.iter().map(column)).join(", ");
     let schema = format!("schema={}", string(&schema));
     let encoding = encoding_name(&read.encoding, helpers);
+    let is_wide = matches!(read.encoding, Encoding::Utf16 { .. });
+    let csv_encoding = match encoding {
+        // Its pieces could not be told apart, so one executor reads it all.
+        _ if is_wide => Some(r#"encoding="UTF-16", multiLine=True"#.into()),
+        encoding => encoding.map(|it| format!("encoding={}", string(it))),
+    };
     let (mut columns, mut filter) = (String::from("*"), String::new());
-    let method = match &read.format {
+    let function = match read.format.of_file() {
         ReadFormat::Csv {
             delimiter,
             quote,
             header,
-            null,
-            has_line_breaks,
         } => {
             let has_header = if *header == Header::None {
                 "False"
@@ -68,42 +72,57 @@ pub fn reader(read: &Read, helpers: &mut Helpers) -> String {
                 string(&delimiter.replace('\\', r"\\")),
                 string(&String::from_iter(*quote)),
             );
-            options.push(format!(
-                "header={has_header}, sep={sep}, quote={quote}, escape={quote}"
-            ));
+            options.push(format!("header={has_header}, sep={sep}, quote={quote}"));
             options.push(match header {
                 Header::Names => "enforceSchema=False".into(),
                 _ => schema,
             });
-            options.extend((!null.is_empty()).then(|| format!("nullValue={}", string(null))));
-            let is_wide = matches!(read.encoding, Encoding::Utf16 { .. });
-            // It could otherwise be read in pieces, by several executors.
-            options.extend((*has_line_breaks || is_wide).then(|| "multiLine=True".into()));
-            let encoding = encoding.map(|it| if is_wide { "UTF-16" } else { it });
-            options.extend(encoding.map(|it| format!("encoding={}", string(it))));
-            options.push("mode=\"FAILFAST\"".into());
-            "csv"
+            options.extend(csv_encoding);
+            "csv_rows"
         }
-        ReadFormat::Lines { skipped } => {
+        ReadFormat::Copy {
+            null,
+            has_line_breaks,
+        } => {
+            options.extend([r#"header=True, escape='"', mode="FAILFAST""#.into(), schema]);
+            options.extend((!null.is_empty()).then(|| format!("nullValue={}", string(null))));
+            options.extend(has_line_breaks.then(|| r#"multiLine=True, lineSep="\n""#.into()));
+            "spark.read.csv"
+        }
+        ReadFormat::Line { .. } if is_wide => {
+            options.push(r#"sep="\x01", quote="""#.into());
+            options.extend(csv_encoding);
+            "spark.read.csv"
+        }
+        ReadFormat::Lines { skipped } | ReadFormat::Line { skipped } => {
             let line = match encoding {
                 None => "value".into(),
                 Some(encoding) => format!("decode(CAST(value AS BINARY), '{encoding}')"),
             };
-            columns = format!("nullif({line}, '') AS {}", name(&read.schema[0].name));
+            if encoding.is_some() || matches!(read.format, ReadFormat::Lines { .. }) {
+                columns = format!("nullif({line}, '') AS {}", name(&read.schema[0].name));
+            }
             if *skipped > 0 {
                 let is_kept = format!("monotonically_increasing_id() >= {skipped}");
-                filter = call("where", &[string(&is_kept)]);
+                filter = call(".where", &[string(&is_kept)]);
             }
-            "text"
+            "spark.read.text"
         }
         ReadFormat::Json { is_array } => {
-            options.extend([schema, "mode=\"FAILFAST\"".into()]);
+            options.extend(matches!(read.format, ReadFormat::Json { .. }).then_some(schema));
+            options.push("mode=\"FAILFAST\"".into());
             options.extend(is_array.then(|| "multiLine=True".into()));
-            "json"
+            "spark.read.json"
         }
-        ReadFormat::Parquet => "parquet",
+        ReadFormat::Parquet | ReadFormat::Names(_) => {
+            options.extend(pattern::is_pattern(&read.file).then(|| "mergeSchema=True".into()));
+            "spark.read.parquet"
+        }
     };
-    let mut code = format!("spark.read{}{filter}", call(method, &options));
+    let mut code = call(function, &options) + &filter;
+    if let ReadFormat::Names(_) = read.format {
+        return format!("columns_of({code})");
+    }
     let file = read.file_column.iter().map(|column| {
         let folder = &read.file[..read.file.rfind('/').map_or(0, |slash| slash + 1)];
         let own = "url_decode(replace(_metadata.file_name, '+', '%2B'))";
@@ -126,50 +145,43 @@ pub fn reader(read: &Read, helpers: &mut Helpers) -> String {
     } else if columns != ["*"] {
         code += &select(&columns);
     }
-    // A later step may write the file again.
-    code + if read.is_written {
-        ".localCheckpoint()"
-    } else {
-        ""
+    match read.format {
+        ReadFormat::Line { .. } => format!("header_of({code})"),
+        // A later step may write the file again.
+        _ if read.is_written => code + ".localCheckpoint()",
+        _ => code,
     }
 }
 
-/// The calls that write a data frame's rows.
-pub fn writer(write: &Write, helpers: &mut Helpers) -> String {
+/// The statement that writes a data frame's rows.
+pub fn writer(write: &Write, rows: &str, helpers: &mut Helpers) -> String {
     let mut options = vec![format!("target({})", string(&write.file))];
-    let mut code = String::from(if write.is_read { ".coalesce(1)" } else { "" });
-    let line_sep = |end: &str| (end != "\n").then(|| format!("lineSep={}", string(end)));
+    let mut code = String::from(rows) + if write.is_read { ".coalesce(1)" } else { "" };
     let mut settings = String::new();
     let method = match &write.format {
-        WriteFormat::Csv {
-            delimiter,
-            null,
+        WriteFormat::Lines {
+            header,
+            encoding,
             line_end,
         } => {
-            let has_header = if write.has_header { "True" } else { "False" };
-            let sep = string(&delimiter.replace('\\', r"\\"));
-            options.push(format!("header={has_header}, sep={sep}, escape='\"'"));
-            options.push("ignoreLeadingWhiteSpace=False, ignoreTrailingWhiteSpace=False".into());
-            options.extend((!null.is_empty()).then(|| format!("nullValue={}", string(null))));
-            options.extend(line_sep(line_end));
-            "csv"
-        }
-        WriteFormat::Lines { encoding, line_end } => {
+            let end = string(line_end);
+            if let Some(header) = header {
+                code = format!("with_header({}, {end}, {code})", string(header));
+            }
             if let Some(encoding) = encoding_name(encoding, helpers) {
                 // The text writer takes a string's bytes as they are.
                 code += &select(&[&format!("CAST(encode(line, '{encoding}') AS STRING)")]);
-                let end = string(line_end);
                 settings = format!(".options(encoding={}, lineSep={end})", string(encoding));
-            } else {
-                options.extend(line_sep(line_end));
+            } else if *line_end != "\n" {
+                options.push(format!("lineSep={end}"));
             }
-            "text"
+            ".text"
         }
         WriteFormat::Json { .. } => {
             options.push("ignoreNullFields=False".into());
-            "json"
+            ".json"
         }
-        WriteFormat::Parquet => "parquet",
+        WriteFormat::Parquet => ".parquet",
     };
     format!(
         "{code}.write.mode(\"overwrite\"){settings}{}",

@@ -6,7 +6,8 @@
 import argparse
 from pathlib import Path
 
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
 
 here = Path(__file__).resolve().parent
 parser = argparse.ArgumentParser()

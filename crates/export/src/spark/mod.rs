@@ -7,20 +7,20 @@ mod uses;
 use std::collections::HashSet;
 
 use rowplay_model::{Diagnostic, names};
-use rowplay_plan::{Block, Query, Relation, Script, Select, Statement, Table, TableName};
+use rowplay_plan::{
+    Block, Query, ReadFormat, Reads, Relation, Script, Select, Statement, Table, TableName,
+};
 
 use self::uses::{Use, uses};
 use crate::{
     Project, Result,
-    sql::{Dialect, Named, Printer, comment, finished},
+    project::slug,
+    sql::{Dialect, Named, Printer, comment, failing, heading},
     versions::{self, Action},
 };
 
-const REQUIRE: &str = r#"
-def require(query: str) -> None:
-    """Runs a query whose rows raise errors."""
-    spark.sql(query).write.format("noop").mode("overwrite").save()
-"#;
+/// Python functions, with two empty lines between. A program gets those that it calls.
+const FUNCTIONS: &str = include_str!("functions.py");
 
 const ONE_PARTITION: &str =
     "brings all its rows into one partition, since it works along them without a group";
@@ -29,14 +29,12 @@ struct Program {
     printer: Printer,
     /// The names of the views of files, in small letters.
     files: HashSet<String>,
-    has_requirements: bool,
 }
 
 pub fn print(script: &Script, project: &mut Project) {
     let mut program = Program {
         printer: Printer::new(Dialect::Spark, script),
         files: HashSet::new(),
-        has_requirements: false,
     };
     let (blocks, mut parts) = (versions::actions(script), Vec::new());
     let mut uses = uses(blocks.iter().flat_map(|(_, actions)| actions)).into_iter();
@@ -57,8 +55,17 @@ pub fn print(script: &Script, project: &mut Project) {
         Err(cause) => project.report.push(cause),
     }
     let mut head = String::from(include_str!("head.py"));
-    if program.has_requirements {
-        head += &format!("\n{REQUIRE}");
+    for function in FUNCTIONS.trim_end().split("\n\n\n") {
+        let call = function
+            .trim_start_matches("def ")
+            .split_inclusive('(')
+            .next();
+        if parts
+            .iter()
+            .any(|code| call.is_some_and(|it| code.contains(it)))
+        {
+            head += &format!("\n\n{function}\n");
+        }
     }
     let helpers = program.printer.helpers.iter();
     let helpers = helpers.map(|it| format!("spark.sql({})\n", python::sql(it)));
@@ -86,11 +93,11 @@ impl Program {
             .zip(uses)
             .map(|(action, used)| self.action(action, *used));
         let code = code.collect::<Result<Vec<_>>>()?.concat();
-        let mut notes = crate::sql::heading("#", block);
+        let mut notes = heading("#", block);
         if self.printer.has_whole_window {
             notes += &comment("#", &format!("This {ONE_PARTITION}."));
             let line = Diagnostic::warning(format!("\"{}\" {ONE_PARTITION}", block.title));
-            project.note(line.at(&block.place));
+            project.report.push(line.at(&block.place));
         }
         Ok(notes + &code)
     }
@@ -121,23 +128,13 @@ impl Program {
             }
             Action::Other(Statement::Write(write, rows)) => {
                 let rows = match whole_definition(rows) {
-                    Some(name) => format!(
-                        "table({})",
-                        python::string(&finished(&Dialect::Spark.name(name)))
-                    ),
-                    None => format!("sql({})", sql(self, rows, true)?),
+                    Some(name) => format!("spark.table({})", view(name)),
+                    None => format!("spark.sql({})", sql(self, rows, true)?),
                 };
-                format!(
-                    "spark.{rows}{}\n",
-                    files::writer(write, &mut self.printer.helpers)
-                )
+                files::writer(write, &rows, &mut self.printer.helpers) + "\n"
             }
-            Action::Other(Statement::Require(faults)) => {
-                self.has_requirements = true;
-                format!(
-                    "require({})\n",
-                    sql(self, &crate::sql::failing(faults), false)?
-                )
+            Action::Require(faults) => {
+                format!("require({})\n", sql(self, &failing(faults), false)?)
             }
             Action::Other(Statement::Set(name, value)) => {
                 let (own, ty) = (
@@ -150,8 +147,7 @@ impl Program {
                     .bindings
                     .insert(named, format!("session.{own}"))
                     .is_none();
-                let declaration =
-                    python::string(&finished(&format!("DECLARE OR REPLACE {own} {ty}")));
+                let declaration = python::string(&format!("DECLARE OR REPLACE {own} {ty}"));
                 let assignment = format!("SET VAR {own} = {}", self.printer.whole_expr(value)?);
                 let calls = is_new
                     .then_some(declaration)
@@ -167,20 +163,17 @@ impl Program {
     /// Makes a view of each file that the query reads.
     fn views_of_files(&mut self, query: &Query) -> Result<String> {
         let mut code = String::new();
-        for source in crate::order::Needs::of(query, false).sources {
-            if let Relation::File(read) = &source.0.relation {
-                let is_taken =
-                    |name: &str| self.printer.is_taken(name) || self.files.contains(name);
-                let name =
-                    names::free(&crate::project::slug(&read.file), is_taken).replace(' ', "_");
-                let reader = files::reader(read, &mut self.printer.helpers);
-                let view = python::string(&Dialect::Spark.name(&name));
-                code += &format!("{reader}.createOrReplaceTempView({view})\n");
-                self.printer
-                    .bindings
-                    .insert(Named::file(read), Dialect::Spark.name(&name));
-                self.files.insert(name);
-            }
+        for read in Reads::of_query(query).files {
+            let is_taken = |name: &str| self.printer.is_taken(name) || self.files.contains(name);
+            let name = match read.format {
+                ReadFormat::Line { .. } | ReadFormat::Names(_) => slug(&read.file) + "_header",
+                _ => slug(&read.file),
+            };
+            let name = names::free_with(&name, '_', is_taken);
+            let reader = files::reader(&read, &mut self.printer.helpers);
+            code += &format!("{reader}.createOrReplaceTempView({})\n", view(&name));
+            (self.printer.bindings).insert(Named::file(&read), Dialect::Spark.name(&name));
+            self.files.insert(name);
         }
         Ok(code)
     }
@@ -194,45 +187,19 @@ impl Program {
 
     /// Holds a table to its constraints, and writes it.
     fn saved(&mut self, name: &TableName, table: &Table) -> Result<String> {
-        let (view, mut code) = (self.view_of(name), String::new());
-        for faults in constraints(name, table) {
-            code += &self.action(
-                &Action::Other(&Statement::Require(faults.into())),
-                Use::default(),
-            )?;
+        let (name, mut code) = (self.view_of(name), String::new());
+        for faults in table.breaches() {
+            code += &self.action(&Action::Require(faults), Use::default())?;
         }
-        let rows = python::string(&finished(&Dialect::Spark.name(&view)));
-        let path = python::string(&format!("tables/{}", view.replace(['/', '\\', ':'], "_")));
-        Ok(code
-            + &format!("spark.table({rows}).write.parquet(target({path}), mode=\"overwrite\")\n"))
+        let path = python::string(&format!("tables/{}", name.replace(['/', '\\', ':'], "_")));
+        let rows = format!("spark.table({})", view(&name));
+        Ok(code + &format!("{rows}.write.parquet(target({path}), mode=\"overwrite\")\n"))
     }
 }
 
-/// Queries for the rows that a database would not have taken.
-fn constraints(name: &TableName, table: &Table) -> Vec<Select> {
-    use rowplay_plan::{Aggregate, Aggregator, Comparison, Expr};
-    let (rows, mut all) = (&table.source, Vec::new());
-    let fault = |what: &str| {
-        let message = Expr::text(&format!("{} {what}", name.name));
-        Select::all(rows).giving([("fault".into(), message)])
-    };
-    if !table.required.is_empty() {
-        let lacks = Expr::any(table.required.iter().map(|it| rows.column(*it).null_test()));
-        all.push(fault("has NULL in a column that is NOT NULL").filtered(lacks));
-    }
-    if !table.primary_key.is_empty() {
-        let count = Aggregate::new(Aggregator::Count).of([], rowplay_table::Type::Integer);
-        let key = table
-            .primary_key
-            .iter()
-            .map(|it| rows.column(*it))
-            .collect();
-        all.push(Select {
-            having: Some(count.compare(Comparison::Greater, Expr::integer(1))),
-            ..fault("has a primary key twice").grouped(key)
-        });
-    }
-    all
+/// A view's name, as a string of Python's.
+fn view(name: &str) -> String {
+    python::string(&Dialect::Spark.name(name))
 }
 
 /// The name of the definition, if the query is just all of one.

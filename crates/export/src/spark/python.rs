@@ -2,9 +2,10 @@
 
 use crate::sql::{finished, indented};
 
+/// The text may be a part of a query, with names in it.
 pub fn string(text: &str) -> String {
     let mut code = String::from('"');
-    for c in text.chars() {
+    for c in finished(text).chars() {
         match c {
             '"' | '\\' => code.extend(['\\', c]),
             '\n' => code += "\\n",

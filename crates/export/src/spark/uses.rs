@@ -25,9 +25,7 @@ pub fn uses<'a>(actions: impl DoubleEndedIterator<Item = &'a Action<'a>>) -> Vec
             Action::Other(Statement::Define(it)) => {
                 (Some(Named::Defined(it.name.clone())), Some(&it.query))
             }
-            Action::Other(Statement::Write(_, rows) | Statement::Require(rows)) => {
-                (None, Some(rows))
-            }
+            Action::Other(Statement::Write(_, rows)) | Action::Require(rows) => (None, Some(rows)),
             Action::Other(Statement::Set(name, expr)) => {
                 value = Select::default().adding(name, expr.clone()).into();
                 (None, Some(&value))

@@ -1,11 +1,12 @@
 //! Expressions, with no more brackets than they need.
 
-use rowplay_plan::{Arithmetic, Comparison, Expr, Node, Question};
+use rowplay_plan::{Arithmetic, Comparison, Expr, Function, Node, Question};
 use rowplay_table::{Type, Value};
 
 use super::{
     Named, Printer,
     numbers::beside,
+    overflow::is_term,
     words::{WIDTH, bracketed, indented, listed},
 };
 use crate::Result;
@@ -46,15 +47,23 @@ impl Printer {
 
     /// In brackets, unless it binds at least so tightly.
     pub fn operand(&mut self, expr: &Expr, least: Binding) -> Result<String> {
-        let (code, binding) = self.code(expr)?;
-        Ok(if binding < least {
-            bracketed(&code)
-        } else {
-            code
-        })
+        Ok(binding_at_least(least, self.code(expr)?))
+    }
+
+    /// The same, for a side of a sum or a product.
+    fn term(&mut self, expr: &Expr, least: Binding) -> Result<String> {
+        match is_term(expr) {
+            true => Ok(binding_at_least(least, self.unguarded(expr)?)),
+            false => self.operand(expr, least),
+        }
     }
 
     pub(super) fn code(&mut self, expr: &Expr) -> Result<Code> {
+        let code = self.unguarded(expr)?;
+        Ok(self.without_overflow(expr, code))
+    }
+
+    fn unguarded(&mut self, expr: &Expr) -> Result<Code> {
         let (args, dialect) = (&expr.args[..], self.dialect);
         let atom = |code| Ok((code, Binding::Atom));
         match &expr.node {
@@ -93,8 +102,8 @@ impl Printer {
                     Arithmetic::Multiply => ("*", Binding::Product, Binding::Sign),
                 };
                 let (a, b) = (
-                    self.operand(&beside(&left, &args[1]), own)?,
-                    self.operand(&beside(&args[1], &left), right)?,
+                    self.term(&beside(&left, &args[1]), own)?,
+                    self.term(&beside(&args[1], &left), right)?,
                 );
                 Ok((format!("{a} {sign} {b}"), own))
             }
@@ -104,6 +113,7 @@ impl Printer {
             }
             Node::Cast => atom(self.cast("CAST", &args[0], expr.ty)?),
             Node::TryCast => atom(self.cast("TRY_CAST", &args[0], expr.ty)?),
+            Node::Call(Function::Having(_)) => self.code(&args[0]),
             Node::Call(function) => self.call(*function, expr),
             Node::Macro(definition) => self.call_macro(definition, args),
             Node::Argument(name) => atom(name.clone()),
@@ -220,6 +230,14 @@ impl Printer {
             true => format!("CASE\n{}\nEND", indented(&arms.join("\n"))),
             false => line,
         })
+    }
+}
+
+fn binding_at_least(least: Binding, (code, binding): Code) -> String {
+    if binding < least {
+        bracketed(&code)
+    } else {
+        code
     }
 }
 

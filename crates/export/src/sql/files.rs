@@ -1,12 +1,13 @@
 //! How DuckDB reads and writes files.
 
 use rowplay_model::pattern;
-use rowplay_plan::{Encoding, Header, Read, ReadFormat, Write, WriteFormat};
+use rowplay_plan::{Encoding, Header, Query, Read, ReadFormat, Write, WriteFormat};
 use rowplay_table::{Field, Schema};
 
 use super::{
     Dialect, Printer,
-    words::{bracketed, listed},
+    macros::MACRO,
+    words::{bracketed, indented, listed},
 };
 use crate::Result;
 
@@ -38,82 +39,57 @@ fn escaped(signs: &str) -> String {
     text(&(signs.replace('\t', r"\t").replace('\n', r"\n")).replace('\r', r"\r"))
 }
 
+/// Has `read_csv` give each line as it is.
+const WHOLE_LINES: &str = r"header = false, delim = '\n', quote = '', escape = ''";
+
 impl Printer {
-    pub fn read(&self, read: &Read) -> Result<String> {
+    pub fn read(&mut self, read: &Read) -> String {
         let folder = if read.is_written { "out/" } else { "" };
-        let mut options = vec![text(&format!("{folder}{}", read.file))];
-        let function = match &read.format {
+        let file = text(&format!("{folder}{}", read.file));
+        let (name, parameters, mut args, query) = match &read.format {
             ReadFormat::Csv {
-                delimiter,
-                quote,
-                header,
-                null,
+                header: Header::Names,
                 ..
-            } => {
-                let quote = text(&String::from_iter(*quote));
-                options.extend([
-                    format!("header = {}", *header != Header::None),
-                    format!("delim = {}", escaped(delimiter)),
-                    format!("quote = {quote}"),
-                    format!("escape = {quote}"),
-                ]);
-                options.extend((!null.is_empty()).then(|| format!("nullstr = {}", text(null))));
-                // What is left unset would be guessed.
-                options.extend(match header {
-                    Header::Names => vec!["comment = ''".into(), "all_varchar = true".into()],
-                    _ => vec!["auto_detect = false".into(), columns(&read.schema)],
-                });
-                "read_csv"
+            } => ("csv_rows", "file", vec![], csv_rows(read)),
+            ReadFormat::Csv { .. } => (
+                "csv_rows",
+                "file, cells",
+                vec![types(&read.schema)],
+                csv_rows(read),
+            ),
+            ReadFormat::Line { .. } => {
+                let lines = bracketed(&format!("FROM {}\nLIMIT 1", reader(read, "file")));
+                (
+                    "header_of",
+                    "file",
+                    vec![],
+                    format!("SELECT any_value(header) AS header\nFROM {lines}"),
+                )
             }
-            ReadFormat::Lines { skipped } => {
-                options.push("header = false, delim = '', quote = '', auto_detect = false".into());
-                options.extend((*skipped > 0).then(|| format!("skip = {skipped}")));
-                options.push(columns(&read.schema));
-                "read_csv"
+            ReadFormat::Names(format) => {
+                let is_json = matches!(**format, ReadFormat::Json { .. });
+                let order = if is_json { " ORDER BY column_name" } else { "" };
+                let rows = bracketed(&format!("DESCRIBE FROM {}", reader(read, "file")));
+                let query =
+                    format!("SELECT string_agg(column_name, ','{order}) AS header\nFROM {rows}");
+                ("columns_of", "file", vec![], query)
             }
-            ReadFormat::Json { is_array } => {
-                let format = if *is_array {
-                    "array"
-                } else {
-                    "newline_delimited"
-                };
-                options.extend([format!("format = '{format}'"), columns(&read.schema)]);
-                "read_json"
-            }
-            ReadFormat::Parquet => "read_parquet",
+            _ => return reader(read, &file),
         };
-        options.extend(match read.encoding {
-            Encoding::Utf8 => None,
-            Encoding::Utf16 { .. } => Some("encoding = 'utf-16'".into()),
-            // It stops at the bytes in which this differs from windows-1252.
-            Encoding::Bytes { .. } => Some("encoding = 'latin-1'".into()),
-        });
-        if pattern::is_pattern(&read.file) && read.is_by_name() {
-            options.push("union_by_name = true".into());
-        }
-        if read.file.contains('=') {
-            options.push("hive_partitioning = false".into());
-        }
-        options.extend((read.file_column.iter()).map(|it| format!("filename = {}", text(it))));
-        Ok(format!("{function}{}", bracketed(&packed(&options))))
+        let rest = format!("{parameters}) AS TABLE\n{}", indented(&query));
+        args.insert(0, file);
+        self.helpers.define(MACRO, name, &rest) + &bracketed(&packed(&args))
     }
 
-    pub fn copy(&mut self, write: &Write, query: &str) -> Result<String> {
-        let (mut query, mut options) = (query.to_owned(), Vec::new());
-        let new_line = |end: &str| (end != "\n").then(|| format!("NEW_LINE {}", escaped(end)));
+    pub fn copy(&mut self, write: &Write, rows: &Query) -> Result<String> {
+        let (mut query, mut options) = (
+            self.whole_query(&write.with_header(rows), true)?,
+            Vec::new(),
+        );
         let format = match &write.format {
-            WriteFormat::Csv {
-                delimiter,
-                null,
-                line_end,
+            WriteFormat::Lines {
+                encoding, line_end, ..
             } => {
-                options.extend((!write.has_header).then(|| "HEADER false".into()));
-                options.extend((delimiter != ",").then(|| format!("DELIM {}", escaped(delimiter))));
-                options.extend((!null.is_empty()).then(|| format!("NULLSTR {}", text(null))));
-                options.extend(new_line(line_end));
-                "csv"
-            }
-            WriteFormat::Lines { encoding, line_end } => {
                 let (helper, function, argument) = match encoding {
                     Encoding::Utf8 => (None, "", ""),
                     Encoding::Utf16 {
@@ -135,7 +111,9 @@ impl Printer {
                     "blob"
                 } else {
                     options.push("HEADER false, QUOTE '', ESCAPE ''".into());
-                    options.extend(new_line(line_end));
+                    options.extend(
+                        (*line_end != "\n").then(|| format!("NEW_LINE {}", escaped(line_end))),
+                    );
                     "csv"
                 }
             }
@@ -158,10 +136,115 @@ impl Printer {
     }
 }
 
-fn columns(schema: &Schema) -> String {
+/// The query for the rows of a CSV file, whose name is `file`.
+fn csv_rows(read: &Read) -> String {
+    let cells = match &read.file_column {
+        Some(name) => format!("*COLUMNS(* EXCLUDE ({}))", Dialect::DuckDb.name(name)),
+        None => "*COLUMNS(*)".into(),
+    };
+    format!(
+        r#"SELECT nullif(COLUMNS(*), '')
+FROM {}
+WHERE CASE
+    WHEN regexp_matches(concat({cells}), '[^\s\pZ]') THEN true
+    WHEN concat({cells}) <> '' THEN error('this export cannot take a row of only spaces in ' || file)
+    -- Blank rows are left out. A row of NULLs is written "",
+    ELSE list_count([{cells}]) BETWEEN 1 AND len([{cells}]) - 1
+END"#,
+        reader(read, "file")
+    )
+}
+
+/// The call that reads a file. What it left unset would be guessed.
+fn reader(read: &Read, file: &str) -> String {
+    let format = read.format.of_file();
+    let (mut options, columns) = (
+        vec![file.to_owned()],
+        format!("columns = {}", types(&read.schema)),
+    );
+    let mut add = |more: &[&str]| options.extend(more.iter().map(|it| it.to_string()));
+    let function = match format {
+        ReadFormat::Csv {
+            delimiter,
+            quote,
+            header,
+        } => {
+            let quote = text(&String::from_iter(*quote));
+            add(&[
+                &format!("header = {}", *header != Header::None),
+                &format!("delim = {}", escaped(delimiter)),
+                &format!("quote = {quote}, escape = {quote}"),
+                "allow_quoted_nulls = false",
+            ]);
+            match header {
+                Header::Names => {
+                    add(&["comment = ''", "all_varchar = true", "union_by_name = true"])
+                }
+                _ => add(&["auto_detect = false", "columns = cells"]),
+            }
+            "read_csv"
+        }
+        ReadFormat::Copy { null, .. } => {
+            add(&[r#"header = true, delim = ',', quote = '"', escape = '"'"#]);
+            if !null.is_empty() {
+                add(&[&format!("nullstr = {}", text(null))]);
+            }
+            add(&["auto_detect = false", &columns]);
+            "read_csv"
+        }
+        ReadFormat::Lines { skipped } | ReadFormat::Line { skipped } => {
+            add(&[WHOLE_LINES, "auto_detect = false"]);
+            if *skipped > 0 {
+                add(&[&format!("skip = {skipped}")]);
+            }
+            if let ReadFormat::Line { .. } = format {
+                // Later lines may have cells with other line ends in them.
+                add(&["strict_mode = false"]);
+            }
+            add(&[&columns]);
+            "read_csv"
+        }
+        ReadFormat::Json { is_array } => {
+            add(&[if *is_array {
+                "format = 'array'"
+            } else {
+                "format = 'newline_delimited'"
+            }]);
+            match read.format {
+                ReadFormat::Names(_) => add(&[
+                    "sample_size = -1",
+                    "union_by_name = true",
+                    "map_inference_threshold = -1",
+                    "field_appearance_threshold = 0",
+                ]),
+                _ => add(&[&columns]),
+            }
+            "read_json"
+        }
+        ReadFormat::Parquet | ReadFormat::Names(_) => {
+            if pattern::is_pattern(&read.file) {
+                add(&["union_by_name = true"]);
+            }
+            "read_parquet"
+        }
+    };
+    options.extend(match read.encoding {
+        Encoding::Utf8 => None,
+        Encoding::Utf16 { .. } => Some("encoding = 'utf-16'".into()),
+        // It stops at the bytes in which this differs from windows-1252.
+        Encoding::Bytes { .. } => Some("encoding = 'latin-1'".into()),
+    });
+    if read.file.contains('=') {
+        options.push("hive_partitioning = false".into());
+    }
+    options.extend((read.file_column.iter()).map(|it| format!("filename = {}", text(it))));
+    format!("{function}{}", bracketed(&packed(&options)))
+}
+
+fn types(schema: &Schema) -> String {
     let column = |it: &Field| format!("{}: '{}'", text(&it.name), Dialect::DuckDb.type_name(it.ty));
     let columns = packed(&Vec::from_iter(schema.iter().map(column)));
-    format!("columns = {{{}}}", columns.replace('\n', "\n    "))
+    format!("{{{}}}", columns.replace('\n', "\n    "))
 }
 
 /// As many to a line as fit.

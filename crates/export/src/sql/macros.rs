@@ -1,5 +1,6 @@
 //! What a script defines before it starts.
 
+use rowplay_model::names;
 use rowplay_plan::{Expr, Macro, Node};
 
 use super::{
@@ -11,6 +12,7 @@ use super::{
 use crate::Result;
 
 pub const MACRO: &str = "CREATE OR REPLACE MACRO ";
+const FUNCTION: &str = "CREATE OR REPLACE TEMPORARY FUNCTION ";
 
 /// Statements, each once and after those that it needs.
 #[derive(Clone, Default)]
@@ -31,17 +33,14 @@ impl Helpers {
         self.0.is_empty()
     }
 
-    /// Defines a macro, and gives the name that was free for it.
-    fn define(&mut self, name: &str, rest: &str) -> String {
-        let is_free = |name: &String| {
-            let head = format!("{MACRO}{name}(");
+    /// Defines something, and gives the name that was free for it. `rest` follows its bracket.
+    pub(super) fn define(&mut self, words: &str, name: &str, rest: &str) -> String {
+        let name = names::free_with(name, '_', |name| {
+            let head = format!("{words}{name}(");
             let mut namesakes = self.iter().filter_map(|it| it.strip_prefix(&head));
-            namesakes.all(|it| it == rest)
-        };
-        let numbered = (2..).map(|n| format!("{name}_{n}"));
-        let free = [name.into()].into_iter().chain(numbered).find(is_free);
-        let name = free.unwrap_or_default();
-        self.insert(&format!("{MACRO}{name}({rest}"));
+            namesakes.any(|it| it != rest)
+        });
+        self.insert(&format!("{words}{name}({rest}"));
         name
     }
 }
@@ -49,15 +48,26 @@ impl Helpers {
 impl Printer {
     pub(super) fn call_macro(&mut self, definition: &Macro, args: &[Expr]) -> Result<Code> {
         let args = Vec::from_iter(args.iter().cloned().map(typed));
-        if self.dialect == Dialect::Spark {
+        if self.dialect == Dialect::Spark && !definition.is_function {
             return self.spell_out(definition, args);
         }
-        let (parameters, body) = (
-            definition.parameters.join(", "),
-            self.expr(&definition.body)?,
-        );
-        let rest = format!("{parameters}) AS\n{}", indented(&body));
-        let name = self.helpers.define(&definition.name, &rest);
+        let body = indented(&self.expr(&definition.body)?);
+        let (words, rest) = match self.dialect {
+            Dialect::DuckDb => (
+                MACRO,
+                format!("{}) AS\n{body}", definition.parameters.join(", ")),
+            ),
+            Dialect::Spark => {
+                let typed =
+                    |(name, arg): (_, &Expr)| format!("{name} {}", self.dialect.type_name(arg.ty));
+                let parameters = Vec::from_iter(definition.parameters.iter().zip(&args).map(typed));
+                (
+                    FUNCTION,
+                    format!("{}) RETURN\n{body}", parameters.join(", ")),
+                )
+            }
+        };
+        let name = self.helpers.define(words, &definition.name, &rest);
         let args = listed(&self.exprs(&args)?);
         Ok((name + &bracketed(&args), Binding::Atom))
     }
@@ -76,11 +86,7 @@ impl Printer {
                 *arg = Expr::argument(&name, arg.ty);
             }
         }
-        let body = definition.body.clone().replacing(&|part| {
-            let is_it = |it: &&str| matches!(&part.node, Node::Argument(name) if name == it);
-            Some(args[definition.parameters.iter().position(is_it)?].clone())
-        });
-        let code = self.code(&body)?;
+        let code = self.code(&definition.applied(&args))?;
         Ok(self.with_bound(code, bound))
     }
 

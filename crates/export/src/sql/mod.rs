@@ -7,6 +7,7 @@ mod files;
 mod functions;
 mod macros;
 mod numbers;
+mod overflow;
 mod query;
 mod source;
 mod window;

@@ -16,15 +16,9 @@ const SPARK_SETTINGS: [&str; 2] = [
 impl Printer {
     /// Whether an integer is held in other than 64 bits, in a way that later steps could notice.
     pub(super) fn has_other_width(&self, expr: &Expr) -> bool {
-        let is_sum = |node: &Node| match node {
-            Node::Aggregate(it) => it.aggregator == Aggregator::Sum,
-            Node::Window(window) => {
-                matches!(&window.function, WindowFunction::Aggregate(it) if it.aggregator == Aggregator::Sum)
-            }
-            _ => false,
-        };
-        let is_huge =
-            self.dialect == Dialect::DuckDb && expr.node != Node::Cast && expr.has(is_sum);
+        let mut has_sum = false;
+        expr.walk(&mut |it| has_sum |= it.aggregator() == Some(Aggregator::Sum));
+        let is_huge = self.dialect == Dialect::DuckDb && expr.node != Node::Cast && has_sum;
         let square_overflows = |bound: u64| bound * bound > i32::MAX as u64;
         expr.ty == Type::Integer && (is_huge || self.bound(expr).is_some_and(square_overflows))
     }

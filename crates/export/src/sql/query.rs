@@ -6,9 +6,7 @@ use std::{
 };
 
 use rowplay_model::names;
-use rowplay_plan::{
-    Alias, Expr, Node, Query, Relation, Repetition, Select, SortKey, Source, Stage, Window,
-};
+use rowplay_plan::{Alias, Expr, Node, Query, Repetition, Select, SortKey, Source, Stage, Window};
 
 use super::{
     Dialect, Named, Printer, window,
@@ -97,13 +95,10 @@ impl Printer {
     }
 
     fn name_stage(&mut self, stage: &Rc<Stage>) -> String {
-        let is_free = |name: &String| {
+        let name = names::free_with(&stage.name, '_', |name| {
             let mut used = self.withs.iter().flat_map(|it| it.names.values());
-            !self.is_taken(name) && !used.any(|it| it.eq_ignore_ascii_case(name))
-        };
-        let numbered = (2..).map(|n| format!("{}_{n}", stage.name));
-        let mut names = [stage.name.clone()].into_iter().chain(numbered);
-        let name = names.find(is_free).unwrap_or_default();
+            self.is_taken(name) || used.any(|it| it.eq_ignore_ascii_case(name))
+        });
         let code = self.dialect.name(&name);
         self.stages().names.insert(Rc::as_ptr(stage), name);
         code
@@ -275,9 +270,7 @@ impl Printer {
         let (mut results, mut rest) = (Vec::new(), &select.columns[..]);
         for source in select.sources().filter(|_| select.group.is_none()) {
             let width = source.schema.len();
-            let may_have_others = matches!(&source.relation, Relation::File(it) if it.is_by_name());
             if width > 1
-                && !may_have_others
                 && width <= rest.len()
                 && source.columns().eq(rest[..width].iter().cloned())
             {

@@ -99,7 +99,7 @@ impl Printer {
         Ok(match &source.relation {
             Relation::Defined(name) => dialect.name(name),
             Relation::Table(table) => self.table_name(table),
-            Relation::File(read) => self.read(read)?,
+            Relation::File(read) => self.read(read),
             Relation::Stage(stage) if source.outer_aliases().is_empty() => self.stage(stage)?,
             Relation::Stage(stage) => self.stage_in_place(stage)?,
             Relation::Previous => self.previous()?,

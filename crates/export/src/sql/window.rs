@@ -196,26 +196,30 @@ fn has_same_rows(a: &Window, b: &Window) -> bool {
     (&a.partition, &a.order, a.frame) == (&b.partition, &b.order, b.frame)
 }
 
-/// The windows with frames that a query's results repeat, or have in the middle of a formula.
+/// The windows with an order that a query's results repeat, and those with frames that they have in
+/// the middle of a formula.
 pub(super) fn worth_naming(select: &Select) -> Vec<(String, Window)> {
     let mut found: Vec<(&Window, bool)> = Vec::new();
     for (_, result) in select.columns.iter().filter(|_| select.group.is_none()) {
         result.walk(&mut |part| {
             if let Node::Window(window) = &part.node
-                && window.frame.is_some()
+                && (window.frame.is_some() || !window.order.is_empty())
             {
                 match found.iter_mut().find(|it| has_same_rows(it.0, window)) {
                     Some(known) => known.1 = true,
-                    None => found.push((window, !std::ptr::eq(part, result))),
+                    None => found.push((
+                        window,
+                        window.frame.is_some() && !std::ptr::eq(part, result),
+                    )),
                 }
             }
         });
     }
     let name = |(at, (window, _)): (usize, (&Window, bool))| {
-        let word = if window.frame == Some(Frame::SO_FAR) {
-            "so_far"
-        } else {
-            "frame"
+        let word = match window.frame {
+            Some(Frame::SO_FAR) => "so_far",
+            Some(_) => "frame",
+            None => "in_order",
         };
         let number = if at > 0 {
             format!("_{}", at + 1)

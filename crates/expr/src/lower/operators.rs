@@ -1,7 +1,7 @@
 //! The operators.
 
 use rowplay_model::Span;
-use rowplay_plan::{Comparison, Expr, Fallible, Function, Node};
+use rowplay_plan::{Comparison, Expr, Fallible, Function, Node, Places};
 use rowplay_table::{Decimal, Rest, Type, Value};
 
 use super::{Lowered, functions::informatica_text, nodes::as_kind, walker::Walker};
@@ -151,17 +151,17 @@ pub(super) fn arithmetic(
         Arithmetic::Multiply => left.digits().1 + right.digits().1 > places,
         _ => operation == Arithmetic::Divide,
     };
-    let sets_places = |it: &Expr| it.digits().1 == places && walker.has_even_places(it);
-    if is_decimal
-        && rounds
-        && places > ROUNDED_PLACES
-        && !sets_places(&left)
-        && !sets_places(&right)
-    {
-        return Err(walker.refusal(
-            span,
-            "is rounded to as many places as each value has, which a column in SQL does not keep",
-        ));
+    if is_decimal && rounds && places > ROUNDED_PLACES {
+        let why =
+            "is rounded to as many places as each value has, which a column in SQL does not keep";
+        let sets_places = |it: &&mut Expr| it.digits().1 == places && walker.has_even_places(it);
+        let side = [&mut left, &mut right].into_iter().find(sets_places);
+        let side = side.ok_or_else(|| walker.refusal(span, why))?;
+        if matches!(side.node, Node::Column(..)) {
+            *side = side
+                .clone()
+                .through(Function::Having(Places::Fixed(places)));
+        }
     }
     let result = match operation {
         Arithmetic::Add => return Ok(left + right),

@@ -224,11 +224,9 @@ impl<'w, 'h> Walker<'w, 'h> {
         if node.ty != Type::DECIMAL {
             return value.quoted();
         }
-        match self.printed(node, value.clone()) {
-            Ok(printed) if printed == value.clone().printed() => value.quoted(),
-            printed => {
-                (printed.unwrap_or_else(|_| value.printed_briefly())).or_else(Expr::text("NULL"))
-            }
+        match value.clone().shown_like(self.sample(node)) {
+            shown if shown == value.clone().printed() => value.quoted(),
+            shown => shown.or_else(Expr::text("NULL")),
         }
     }
 

@@ -2,8 +2,26 @@
 
 use rowplay_table::Type;
 
-use super::{Aggregate, Aggregator, Expr, JoinKind, Select, SortKey};
+use super::{Aggregate, Aggregator, Expr, JoinKind, Query, Relation, Select, SortKey};
 use crate::Function;
+
+impl Query {
+    /// Whether no two of its rows have the same values in these columns, as they name its groups.
+    pub fn is_unique_by(&self, columns: &[usize]) -> bool {
+        let Query::Select(select) = self else {
+            return false;
+        };
+        let is_among = |expr: &Expr| columns.iter().any(|at| select.columns[*at].1 == *expr);
+        match (&select.group, &select.from) {
+            (Some(keys), _) => select.sets.is_empty() && keys.iter().all(is_among),
+            (None, Some(from)) if let Relation::Stage(stage) = &from.relation => {
+                let own = (0..from.schema.len()).filter(|at| is_among(&from.column(*at)));
+                select.joins.is_empty() && stage.query.is_unique_by(&Vec::from_iter(own))
+            }
+            _ => false,
+        }
+    }
+}
 
 impl Select {
     /// Its `order`, and then what decides between rows that tie in that.

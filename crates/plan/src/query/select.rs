@@ -159,9 +159,7 @@ impl Select {
     /// With one more column, which gets a number if its name is taken.
     pub fn adding(mut self, name: &str, expr: Expr) -> Select {
         let is_taken = |name: &str| self.columns.iter().any(|(own, _)| names::same(own, name));
-        let numbered = (1..).map(|n| format!("{name}_{n}"));
-        let mut free = [name.into()].into_iter().chain(numbered);
-        let name = free.find(|it| !is_taken(it)).unwrap_or_default();
+        let name = names::free_with(name, '_', is_taken);
         self.columns.push((name, expr));
         self
     }

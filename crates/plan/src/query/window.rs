@@ -162,3 +162,17 @@ impl Expr {
         Window::new(WindowFunction::RowNumber, partition, order).of([], Type::Integer)
     }
 }
+
+impl Expr {
+    /// Of an aggregate, over a group or a window.
+    pub fn aggregator(&self) -> Option<Aggregator> {
+        match &self.node {
+            Node::Aggregate(aggregate) => Some(aggregate.aggregator),
+            Node::Window(window) => match &window.function {
+                WindowFunction::Aggregate(aggregate) => Some(aggregate.aggregator),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+}

@@ -6,14 +6,40 @@ use rowplay_table::Type;
 
 use super::Result;
 use crate::{
-    Aggregate, Aggregator, Comparison, Expr, ForeignKey, JoinKind, Reaction, Select, Source,
-    Statement, TableRules, UniqueKey,
+    Aggregate, Aggregator, Expr, ForeignKey, JoinKind, Query, Reaction, Select, Source, Statement,
+    Table, TableRules, UniqueKey,
 };
 
 impl Select {
     /// With this message as its only column, for [`Statement::Require`].
     pub fn saying(self, message: &str) -> Select {
         self.giving([("fault".into(), Expr::text(message))])
+    }
+
+    /// A row for each value of these keys that several rows have.
+    pub fn repeating(self, keys: Vec<Expr>) -> Select {
+        let count = Aggregate::new(Aggregator::Count).of([], Type::Integer);
+        Select {
+            having: Some(count.above(Expr::integer(1))),
+            ..self.grouped(keys)
+        }
+    }
+}
+
+impl Table {
+    /// For a target that enforces nothing: the faults that `NOT NULL` and the primary key would find.
+    pub fn breaches(&self) -> Vec<Query> {
+        let (table, name, mut all) = (&self.source, self.source.table_name(), Vec::new());
+        if !self.required.is_empty() {
+            let lacks = Expr::any(self.required.iter().map(|at| table.column(*at).null_test()));
+            let message = format!("{name} has NULL in a column that is NOT NULL");
+            all.push(Select::all(table).filtered(lacks).saying(&message).into());
+        }
+        if !self.primary_key.is_empty() {
+            let values = self.primary_key.iter().map(|at| table.column(*at));
+            all.push(duplicates(table, &self.primary_key, values.collect()).into());
+        }
+        all
     }
 }
 
@@ -67,20 +93,15 @@ impl TableRules {
     }
 
     fn uniqueness(&self, key: &UniqueKey) -> Result<Statement> {
-        let (table, name) = (self.source(), self.name());
+        let table = self.source();
         let values = key
             .columns
             .iter()
             .map(|at| self.key(*at, table.column(*at)));
-        let values = values.collect::<Result<Vec<_>>>()?;
-        let columns = listed(table, &key.columns);
-        let message = format!("{name} would have two rows with the same {columns}");
-        let mut faults = Select::all(table).grouped(values).saying(&message);
+        let mut faults = duplicates(table, &key.columns, values.collect::<Result<_>>()?);
         if !key.is_primary {
             faults = faults.filtered(key.applies.clone());
         }
-        let count = Aggregate::new(Aggregator::Count).of([], Type::Integer);
-        faults.having = Some(count.compare(Comparison::Greater, Expr::integer(1)));
         Ok(Statement::Require(faults.into()))
     }
 }
@@ -118,6 +139,13 @@ impl ForeignKey {
             .filtered(ForeignKey::applies_to(&values));
         Ok(Statement::Require(orphans.saying(&message).into()))
     }
+}
+
+/// `values` are the same for the rows whose key in these columns is.
+fn duplicates(table: &Source, columns: &[usize], values: Vec<Expr>) -> Select {
+    let (name, columns) = (table.table_name(), listed(table, columns));
+    let message = format!("{name} would have two rows with the same {columns}");
+    Select::all(table).repeating(values).saying(&message)
 }
 
 fn listed(table: &Source, columns: &[usize]) -> String {

@@ -2,7 +2,7 @@
 //! database would take stops the run.
 
 use rowplay_model::SqlDialect::*;
-use rowplay_plan::{Expr, Fallible, Function, decimal_type};
+use rowplay_plan::{Expr, Fallible, Function, Places, decimal_type};
 use rowplay_table::Type;
 
 use super::{
@@ -205,7 +205,10 @@ impl Lowerer<'_> {
             (Type::Float, _, Oracle) => without_zero(value.printed()),
             (_, Kind::Money, SqlServer) => conformed(value, SqlType::scaled(Some(2))).printed(),
             (Type::Decimal(Some(_)), Kind::Plain, _) => conformed(value, ty).printed(),
-            (Type::Decimal(_), Kind::Plain, _) if value.digits().1 == 0 => value.printed(),
+            (Type::Decimal(_), Kind::Plain, Oracle) => value.printed(),
+            (Type::Decimal(_), Kind::Plain, _) if value.digits().1 == 0 => {
+                value.through(Function::Having(Places::Fixed(0))).printed()
+            }
             (Type::Decimal(_), ..) => {
                 return refusal(
                     "CAST it to a DECIMAL with a scale, since each value has places of its own",

@@ -84,8 +84,8 @@ impl Lowerer<'_> {
                 Function::Join,
                 [&[text.or_else(Expr::text(""))], &args[1..]].concat(),
             ),
-            ("UPPER" | "UCASE", _) => return Ok(Some(text.through(Function::Upper))),
-            ("LOWER" | "LCASE", _) => return Ok(Some(text.through(Function::Lower))),
+            ("UPPER" | "UCASE", _) => return Ok(Some(text.through(Function::SimpleUpper))),
+            ("LOWER" | "LCASE", _) => return Ok(Some(text.through(Function::SimpleLower))),
             ("INITCAP", _) => Expr::by_macro("initcap_words", [("text", text)], |[text]| {
                 let is_plain = text.clone().matches(Expr::text(
                     r"[\x00-\x7F\x{C0}-\x{D6}\x{D8}-\x{DE}\x{E0}-\x{F6}\x{F8}-\x{FE}]*",

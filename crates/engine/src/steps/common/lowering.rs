@@ -3,7 +3,7 @@
 use rowplay_plan::{Aggregate, Aggregator, Comparison, Select, Source};
 use rowplay_table::{Decimal, Schema};
 
-use crate::{step::SortKey, steps::prelude::*};
+use crate::{lowered::own_places, step::SortKey, steps::prelude::*};
 
 /// From here on, not every whole number has a float's 15 digits.
 const LONG: f64 = 1e15;
@@ -46,7 +46,7 @@ pub fn columns(rows: &Source, columns: &[usize]) -> Vec<(String, Expr)> {
 
 /// This alias, or one like it if the other source has it.
 pub fn alias(wanted: &str, other: &Source) -> String {
-    names::free(wanted, |it| names::same(it, &other.alias)).replace(' ', "_")
+    names::free_with(wanted, '_', |it| names::same(it, &other.alias))
 }
 
 pub fn union(parts: impl IntoIterator<Item = Select>) -> plan::Query {
@@ -60,11 +60,8 @@ pub fn schema<'a>(fields: impl IntoIterator<Item = (&'a str, Type)>) -> Schema {
 
 /// A value as Rowplay prints it. `sample` has some of its values in this column.
 pub fn printed(value: Expr, sample: &Table, column: usize) -> Result<Expr> {
-    value.printed_like(sample.column(column).iter()).ok_or_else(|| {
-        let name = &sample.schema()[column].name;
-        let error = format!("the text of {name} has as many places as each value, which a column in SQL does not keep");
-        Diagnostic::error(error).hint("give it a type such as decimal(18,2) first")
-    })
+    let printed = value.printed_like(sample.column(column).iter());
+    printed.ok_or_else(|| own_places(&sample.schema()[column].name))
 }
 
 pub fn count() -> Expr {
@@ -73,11 +70,7 @@ pub fn count() -> Expr {
 
 /// A query for [`plan::Statement::Require`]: the groups that have more than one row.
 pub fn repeated(rows: Select, keys: Vec<Expr>, message: &str) -> Select {
-    Select {
-        having: Some(count().above(Expr::integer(1))),
-        ..rows.grouped(keys)
-    }
-    .giving([("fault".into(), Expr::text(message))])
+    rows.repeating(keys).saying(message)
 }
 
 /// Compares two keys. If `nulls_match`, NULL equals NULL.

@@ -85,9 +85,8 @@ impl Worksheet {
                         .map(|(it, _)| &**it)
                         .chain(self.input.schema.names())
                 };
-                let is_taken =
-                    |name: &str| taken().any(|it| names::same(it, &name.replace(' ', "_")));
-                let name = names::free(name, is_taken).replace(' ', "_");
+                let is_taken = |name: &str| taken().any(|it| names::same(it, name));
+                let name = names::free_with(&name.replace(' ', "_"), '_', is_taken);
                 let column = (name.clone(), value.clone());
                 self.stage_for(&value).columns.push(column);
                 name

@@ -15,28 +15,6 @@ macro_rules! padded {
     };
 }
 
-pub const TO_LOWER: &str = given!(
-    "to_lower(text)",
-    r"lower(regexp_replace(replace(text, 'İ', 'i̇'), '(\pL)Σ(\PL|$)', '\1ς\2', 'g'))"
-);
-
-pub const TO_UPPER: &str = given!(
-    "to_upper(text)",
-    "upper(replace(replace(replace(text, 'ß', 'SS'), 'ﬁ', 'FI'), 'ﬂ', 'FL'))"
-);
-
-pub const CAPITALIZE: [&str; 2] = [
-    given!(
-        "capitalize(text, gap)",
-        "array_to_string(list_transform(",
-        "    regexp_extract_all(text, '(?s).*?' || gap || '|.+'),",
-        "    lambda _word: upper(replace(left(_word, 1), 'ß', 'SS')) || lower(substring(_word, 2))",
-        "), '')"
-    ),
-    "array_join(transform(regexp_extract_all($1, '(?s).*?' || $2 || '|.+', 0), \
-     _word -> upper(left(_word, 1)) || lower(replace(substring(_word, 2), 'Σ', 'σ'))), '')",
-];
-
 pub const TRIM_WHITESPACE: [&str; 2] = [
     given!(
         "trim_whitespace(text)",
@@ -264,4 +242,16 @@ pub const TIME_IN: [&str; 2] = [
         ),
         "') AS TIMESTAMP) END"
     ),
+];
+
+pub const UNQUOTED_FIELDS: [&str; 2] = [
+    given!(
+        "fields(line, pattern, quote)",
+        "list_transform(",
+        "    regexp_extract_all(line, pattern, 1),",
+        "    lambda field: if(starts_with(field, quote), replace(field[2:-2], quote || quote, quote), field)",
+        ")"
+    ),
+    "transform(regexp_extract_all($1, $2, 1), _field -> if(startswith(_field, $3), \
+     replace(substring(_field, 2, length(_field) - 2), $3 || $3, $3), _field))",
 ];

@@ -3,8 +3,8 @@
 #[macro_use]
 mod formulas;
 
-mod cells;
 mod collations;
+mod letters;
 mod spellings;
 
 use rowplay_plan::{Expr, Function, Node};
@@ -79,7 +79,14 @@ impl Printer {
             RoundedQuotient | CutQuotient | Ratio => self.ask_for_places(),
             _ => {}
         }
-        let takes_pattern = [Matches, Extract, ExtractAll, ReplaceMatches, SplitAtMatches];
+        let takes_pattern = [
+            Matches,
+            HasMatch,
+            Extract,
+            ExtractAll,
+            ReplaceMatches,
+            SplitAtMatches,
+        ];
         if is_spark && takes_pattern.contains(&function) {
             // In Java, `.` and `$` would heed more kinds of line break.
             if let Some(pattern) = args[1].text_value().filter(|it| it.contains(['.', '$'])) {

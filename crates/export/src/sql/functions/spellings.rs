@@ -3,7 +3,7 @@
 use rowplay_plan::{Expr, Function, Part, Unit};
 use rowplay_table::Type;
 
-use super::{cells, collations, formulas::*};
+use super::{collations, formulas::*, letters};
 
 /// For DuckDB and for Spark. A bare name takes all the arguments. Elsewhere `$1` is the first, and
 /// `#1` the same as an integer of 32 bits.
@@ -23,9 +23,11 @@ pub fn spellings(function: Function, call: &Expr) -> [&'static str; 2] {
         (Join, _) => ["concat_ws"; 2],
         (Lower, _) => ["lower"; 2],
         (Upper, _) => ["upper"; 2],
-        (FullLower, _) => [TO_LOWER, "lower"],
-        (FullUpper, _) => [TO_UPPER, "upper"],
-        (Capitalize, _) => CAPITALIZE,
+        (SimpleLower, _) => letters::SIMPLE_LOWER,
+        (SimpleUpper, _) => letters::SIMPLE_UPPER,
+        (FullLower, _) => letters::FULL_LOWER,
+        (FullUpper, _) => letters::FULL_UPPER,
+        (Capitalize, _) => letters::CAPITALIZE,
         (Trim, 1) => ["trim($1, ' ')", "trim"],
         (Trim, _) => ["trim", "btrim"],
         (TrimStart, 1) => ["ltrim($1, ' ')", "ltrim"],
@@ -62,6 +64,7 @@ pub fn spellings(function: Function, call: &Expr) -> [&'static str; 2] {
             "regexp_full_match",
             r"regexp_like($1, r'\A(?:' || $2 || r')\z')",
         ],
+        (HasMatch, _) => ["regexp_matches", "regexp_like"],
         (Extract, _) => EXTRACT,
         (ExtractAll, _) => ["regexp_extract_all", "regexp_extract_all($1, $2, 0)"],
         (ReplaceMatches, _) => ["regexp_replace($1, $2, $3, 'g')", "regexp_replace"],
@@ -81,9 +84,9 @@ pub fn spellings(function: Function, call: &Expr) -> [&'static str; 2] {
         (BareCapitals, _) => collations::BARE_CAPITALS,
         (DictionaryOrder, _) => collations::DICTIONARY_ORDER,
 
-        (IsFilledRow, _) => cells::FILLED_ROW,
-        (UnquotedFields, _) => cells::UNQUOTED_FIELDS,
+        (UnquotedFields, _) => UNQUOTED_FIELDS,
 
+        (Having(_), _) => ["$1"; 2],
         (Abs, _) => ["abs"; 2],
         (Sign, _) => ["CAST(sign($1) AS BIGINT)"; 2],
         (Round, _) => ["round"; 2],

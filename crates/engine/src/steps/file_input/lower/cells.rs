@@ -3,7 +3,7 @@
 //! It reads one plain spelling. A cell in any other stops the run, unless Rowplay is sure to reject it.
 
 use regex_lite::Regex;
-use rowplay_plan::{Fallible, Fault, Function, decimal_type, literal_pattern};
+use rowplay_plan::{Fallible, Fault, Function, Places, decimal_type, literal_pattern};
 use rowplay_table::{DateFormat, Decimal};
 
 use crate::steps::prelude::*;
@@ -19,6 +19,8 @@ pub struct Conventions {
     pub has_null_word: bool,
     /// DuckDB reads JSON's fractions as floats.
     pub has_floats: bool,
+    /// Whether a cell could show that the file is to be read in another way.
+    pub may_have_dialect: bool,
 }
 
 #[derive(Clone)]
@@ -33,6 +35,10 @@ pub struct Reader {
     spelling: Spelling,
     /// What a cell that is rejected is not.
     wanted: String,
+    /// Whether a text stops the run if it is one of the `SIGNS`.
+    heeds_signs: bool,
+    /// Those that a decimal must be written with.
+    places: Vec<Places>,
 }
 
 #[derive(Clone)]
@@ -51,6 +57,10 @@ pub type Misfit = Option<String>;
 
 /// Rowplay may read these as NULL, though no option says so.
 const NULL_WORDS: [&str; 3] = ["", "NULL", r"\N"];
+
+/// Cells that Rowplay does not take as they are: an escaped NULL, a marked text, quotes among spaces,
+/// a count of rows, and the end of a DOS file.
+const SIGNS: &str = r#"\\N|=".*"| +".*" *|\(\d+ rows?\)|.*\x1A"#;
 
 const DATE: &str = r"\d{4}-\d\d-\d\d";
 
@@ -76,6 +86,7 @@ impl Reader {
         let mut nulls = conventions.nulls.clone();
         nulls.extend((conventions.has_null_word && !ty.is_text()).then(|| "NULL".into()));
         let texts = || cells.iter().filter_map(|it| it.0);
+        let signs = Pattern::new(SIGNS).1;
         let mut reader = Reader {
             ty,
             settled,
@@ -84,6 +95,10 @@ impl Reader {
             is_padded: !ty.is_text() && texts().any(|it| it.trim() != it),
             spelling: Spelling::Text,
             wanted: String::new(),
+            heeds_signs: conventions.may_have_dialect
+                && ty.is_text()
+                && !texts().any(|it| signs.is_match(it)),
+            places: Vec::new(),
         };
         let has_marks = texts().any(|it| it.contains(['.', ',']));
         for (spelling, wanted) in reader.spellings(conventions, has_marks) {
@@ -97,6 +112,11 @@ impl Reader {
             }
         }
         None
+    }
+
+    pub fn requiring(self, places: &[Places]) -> Reader {
+        let places = places.into();
+        Reader { places, ..self }
     }
 
     /// Those that the file may use, and that could mean nothing else in it.
@@ -236,24 +256,18 @@ impl Reader {
 
     /// The column's value. It stops the run on a cell that has none.
     pub fn value(&self, cell: Expr) -> Expr {
-        let cell = self.tidied(cell);
+        let mut cell = self.tidied(cell);
+        if self.heeds_signs {
+            cell = Expr::by_function("as_text", [("cell", cell)], |[cell]| {
+                let stop = Expr::failure(cannot_take(&cell, " as text"), Type::TEXT);
+                cell.clone().matches(Expr::text(SIGNS)).choose(stop, cell)
+            });
+        }
         if self.ty == Type::TEXT {
             return cell;
         }
-        let name = self
-            .settled
-            .to_string()
-            .replace(['(', ','], "_")
-            .replace(')', "");
-        let mut value = Expr::by_macro(&format!("as_{name}"), [("cell", cell)], |[cell]| {
-            let message = |words: &str| {
-                Expr::concatenate([
-                    Expr::text("this export cannot take "),
-                    cell.clone(),
-                    Expr::text(words),
-                ])
-            };
-            let stop = |words: &str| Expr::failure(message(words), self.settled);
+        let mut value = Expr::by_function(&name_for(self.settled), [("cell", cell)], |[cell]| {
+            let stop = |words: &str| Expr::failure(cannot_take(&cell, words), self.settled);
             let (ty, null) = (self.settled, Expr::null(self.settled));
             let misspelt = format!(" as {ty}");
             match &self.spelling {
@@ -264,14 +278,20 @@ impl Reader {
                 Spelling::Text => cell.clone().convert(ty).or_stop(),
                 Spelling::Time(format) => {
                     let time = cell.clone().parse_time(format).unwrap_or(null).cast(ty);
-                    Fallible::tried(&cell, time, message(&misspelt)).or_stop()
+                    Fallible::tried(&cell, time, cannot_take(&cell, &misspelt)).or_stop()
                 }
                 Spelling::Cast(pattern, _) => {
                     let mut value = self.normalized(cell.clone());
                     if self.is_declared && ty == Type::Integer {
                         value = value.cast(decimal_type(19, 0));
                     }
-                    (!pattern.test(cell.clone())).choose(stop(&misspelt), value.cast(ty))
+                    let mut stops = vec![(!pattern.test(cell.clone()), stop(&misspelt))];
+                    for places in &self.places {
+                        let words = " with these places, as it becomes text: give its column a type such as decimal(18,2)";
+                        let fits = value.clone().matches(Expr::text(&places.pattern()));
+                        stops.push((!fits, stop(words)));
+                    }
+                    Expr::case(stops, value.cast(ty))
                 }
             }
         });
@@ -348,4 +368,14 @@ impl Reader {
             }
         }
     }
+}
+
+/// Of the function that reads a value of this type.
+pub fn name_for(ty: Type) -> String {
+    format!("as_{ty}").replace(['(', ','], "_").replace(')', "")
+}
+
+pub fn cannot_take(cell: &Expr, words: &str) -> Expr {
+    let start = Expr::text("this export cannot take ");
+    Expr::concatenate([start, cell.clone(), Expr::text(words)])
 }

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, rc::Rc};
 
 use rowplay_model::{pattern, report::FileSource};
-use rowplay_plan::{Encoding, Header, Read, ReadFormat};
+use rowplay_plan::{Encoding, Header, Places, Read, ReadFormat};
 use rowplay_table::{
     Schema,
     read::{ExtraFields, Format, Reading},
@@ -24,8 +24,10 @@ pub struct Direct {
     pub names: Vec<String>,
     /// Each column's cell, and how it is read. Parquet has none.
     pub readers: Vec<(usize, Reader)>,
-    /// If the query cuts the lines: how, and the header that it is to find.
-    pub lines: Option<(TextLayout, Option<String>)>,
+    /// How the query cuts the lines, if it does.
+    pub lines: Option<TextLayout>,
+    /// If the file names its own columns: what reads their names, and what that is to find.
+    pub header: Option<(ReadFormat, String)>,
 }
 
 impl Sample<'_> {
@@ -62,6 +64,7 @@ impl Sample<'_> {
             files: used.files.clone(),
             readers: Vec::new(),
             lines: None,
+            header: None,
         };
         if used.source == FileSource::MadeUp {
             direct.files = vec![(
@@ -75,7 +78,9 @@ impl Sample<'_> {
                 && options.names.is_empty()
                 && options.null_values.is_empty());
             let is_alike = self.reading().is_stored_plainly && self.reading().rejected.is_empty();
-            return (is_alike && !has_options).then_some(direct);
+            direct.header = Some(by_names(&direct));
+            let is_exact = self.places.iter().all(Vec::is_empty);
+            return (is_alike && !has_options && is_exact).then_some(direct);
         }
 
         let label = self
@@ -88,6 +93,10 @@ impl Sample<'_> {
         direct.read.encoding = encodings[0].clone();
         let names = Vec::from_iter(all.names().take(own));
         let is_json = Format::of(texts[0].as_bytes(), options) == Some(Format::Json);
+        // The engines do not keep a decimal's own places in what they write, nor in JSON.
+        if (is_json || is_written) && self.places.iter().any(|it| !it.is_empty()) {
+            return None;
+        }
         let records = match is_json {
             true => self.json(&texts, &names, &mut direct)?,
             false => self.text(&texts, &names, &mut direct)?,
@@ -107,6 +116,7 @@ impl Sample<'_> {
     ) -> Option<Vec<Records<'a>>> {
         let is_array = texts[0].as_ref().trim_start().starts_with('[');
         direct.read.format = ReadFormat::Json { is_array };
+        direct.header = Some(by_names(direct));
         let may_reject = self.on_error == OnError::Route && !self.options.types.is_empty();
         if may_reject || direct.read.encoding != Encoding::Utf8 || !self.options.names.is_empty() {
             return None;
@@ -135,13 +145,19 @@ impl Sample<'_> {
             || layout.header_line > 1
             || layout.comment.is_some()
             || layout.extra_fields != ExtraFields::Refused
-            || all.iter().any(|it| it.is_ragged || it.has_null_rows);
+            || all.iter().any(|it| it.is_ragged || it.has_odd_rows);
         let is_headed_alike =
             |it: &Records| it.header.as_ref().map(|it| it.0) == header.map(|it| it.0);
         if !all.iter().all(is_headed_alike) || header.is_none() != (layout.header_line == 0) {
             return None;
         }
-        let goes_by_names = self.options.names.is_empty();
+        let given = &self.options.names;
+        let has_own_names = given.len() < names.len() || given.iter().any(String::is_empty);
+        let is_several = pattern::is_pattern(&self.used.name);
+        if let Some((line, _)) = header.filter(|_| has_own_names) {
+            let skipped = layout.header_line - 1;
+            direct.header = Some((ReadFormat::Line { skipped }, line.lines().next()?.into()));
+        }
         match layout.cut.clone() {
             Cut::Delimited { delimiter, quote } if !is_irregular => {
                 let are_its_names = |it: &Record| {
@@ -150,20 +166,21 @@ impl Sample<'_> {
                         .map(Option::as_deref)
                         .eq(names.iter().copied().map(Some))
                 };
+                let header = match header {
+                    None => Header::None,
+                    Some((_, header)) if header.cells.len() != names.len() => return None,
+                    Some(_) if !(is_several && has_own_names) => Header::Skipped,
+                    Some((_, header)) if are_its_names(header) => Header::Names,
+                    Some(_) => return None,
+                };
                 direct.read.format = ReadFormat::Csv {
                     delimiter,
                     quote,
-                    header: match header {
-                        None => Header::None,
-                        Some((_, header)) if header.cells.len() != names.len() => return None,
-                        Some((_, header)) if goes_by_names && are_its_names(header) => {
-                            Header::Names
-                        }
-                        Some(_) => Header::Skipped,
-                    },
-                    null: String::new(),
-                    has_line_breaks,
+                    header,
                 };
+                if header == Header::Names {
+                    direct.header = Some(by_names(direct));
+                }
             }
             Cut::Delimited {
                 delimiter,
@@ -173,17 +190,14 @@ impl Sample<'_> {
             _ if has_line_breaks || matches!(direct.read.encoding, Encoding::Utf16 { .. }) => {
                 return None;
             }
-            _ if pattern::is_pattern(&self.used.name) && (header.is_some() || names.len() == 1) => {
+            _ if is_several && (header.is_some() || names.len() == 1) => {
                 return None;
             }
             _ => {
                 let skipped = layout.header_line;
                 direct.read.format = ReadFormat::Lines { skipped };
                 direct.read.schema = lowering::schema([("line", Type::TEXT)]);
-                let is_known = goes_by_names
-                    && self.used.source != FileSource::MadeUp
-                    && !direct.read.is_written;
-                direct.lines = Some((layout, header.filter(|_| is_known).map(|it| it.0.into())));
+                direct.lines = Some(layout);
             }
         }
         Some(all)
@@ -210,6 +224,9 @@ impl Sample<'_> {
             nulls: nulls.map(String::from).collect(),
             has_null_word: cells.any(|it| it.trim() == "NULL"),
             has_floats: is_json,
+            may_have_dialect: !is_json
+                && options.widths.is_empty()
+                && self.used.source != FileSource::Written,
         }
     }
 
@@ -246,25 +263,28 @@ impl Sample<'_> {
         let all = Vec::from_iter(files.iter().flat_map(|it| &it.rows));
         let conventions = self.conventions(&all, is_json);
         let own = table.schema().len() - usize::from(self.options.file_column.is_some());
-        let reader = |(field, values): (&NewColumn, &rowplay_table::Column)| {
-            let at = names.iter().position(|it| *it == field.name)?;
+        let reader =
+            |((field, values), places): ((&NewColumn, &rowplay_table::Column), &Vec<Places>)| {
+                let at = names.iter().position(|it| *it == field.name)?;
 
-            let is_declared = self
-                .options
-                .types
-                .iter()
-                .any(|it| names::same(&it.0, &field.name));
-            let types = [field.ty, plan::settled_type(field.ty, values.iter())];
-            let cells = sound
-                .iter()
-                .map(|(row, it)| (cell(it, at), values.get(*row)));
-            let cells = Vec::from_iter(cells);
-            Some((at, Reader::find(types, is_declared, &conventions, &cells)?))
-        };
+                let is_declared = self
+                    .options
+                    .types
+                    .iter()
+                    .any(|it| names::same(&it.0, &field.name));
+                let types = [field.ty, plan::settled_type(field.ty, values.iter())];
+                let cells = sound
+                    .iter()
+                    .map(|(row, it)| (cell(it, at), values.get(*row)));
+                let cells = Vec::from_iter(cells);
+                let reader = Reader::find(types, is_declared, &conventions, &cells)?;
+                Some((at, reader.requiring(places)))
+            };
         let readers = table
             .schema()
             .iter()
             .zip(table.columns())
+            .zip(&self.places)
             .take(own)
             .map(reader);
         let readers = readers.collect::<Option<Vec<_>>>()?;
@@ -291,6 +311,14 @@ impl Sample<'_> {
         let is_alike = failed.iter().all(fails_alike) && !sound.iter().any(|it| is_too_long(it.1));
         is_alike.then_some(readers)
     }
+}
+
+fn by_names(direct: &Direct) -> (ReadFormat, String) {
+    let (format, mut names) = (direct.read.format.clone(), direct.names.clone());
+    if let ReadFormat::Json { .. } = format {
+        names.sort();
+    }
+    (ReadFormat::Names(Box::new(format)), names.join(","))
 }
 
 fn cell<'a>(record: &'a Record, at: usize) -> Option<&'a str> {

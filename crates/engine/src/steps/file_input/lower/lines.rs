@@ -18,29 +18,34 @@ pub struct CutLines {
 
 /// `file` has the lines below the header.
 pub fn cut(file: &Source, layout: &TextLayout, names: &[&str], needs_numbers: bool) -> CutLines {
-    let is_one_column = names.len() == 1;
     let mut lines = file.clone();
-    if needs_numbers || is_one_column {
+    if needs_numbers {
         let number = Expr::row_number(Vec::new(), lowering::in_order(file));
         let number = number + Expr::integer(layout.header_line as i64);
         lines = Source::stage("numbered", Select::all(file).adding("line_number", number));
     }
-    let number = (lines != *file).then(|| file.schema.len());
+    let number = needs_numbers.then(|| file.schema.len());
     let mut is_row = !is_blank(lines.column(0), &layout.cut);
-    if let Some(number) = number.filter(|_| is_one_column) {
+    if names.len() == 1 {
         // A blank line above a value is NULL.
+        let place = number.map_or(lines.position(), |at| lines.column(at));
         let last = WindowFunction::Aggregate(Aggregate::new(Aggregator::Max));
-        let filled = [lines.column(number).only_if(is_row)];
-        let last = Window::new(last, Vec::new(), Vec::new()).of(filled, Type::Integer);
-        lines = Source::stage("measured", Select::all(&lines).adding("last_line", last));
-        is_row = !lines.column(number).above(lines.last_column());
+        let last = Window::new(last, Vec::new(), Vec::new())
+            .of([place.clone().only_if(is_row)], Type::Integer);
+        lines = Source::stage(
+            "lines",
+            Select::all(&lines).adding("is_row", !place.above(last)),
+        );
+        is_row = lines.last_column();
     }
     if let Some(comment) = &layout.comment {
         let args = [lines.column(0), Expr::text(comment)];
         is_row = is_row.and(Expr::call(Function::StartsWith, args, Type::Boolean).is_not_true());
     }
     let mut rows = Select::all(&lines).filtered(is_row);
-    if let Cut::Delimited { delimiter, quote } = &layout.cut {
+    if let Cut::Delimited { delimiter, quote } = &layout.cut
+        && delimiter != "\n"
+    {
         rows.columns[0] = ("fields".into(), fields(lines.column(0), delimiter, *quote));
         rows = Select::all(&Source::stage("split", rows));
     }
@@ -48,6 +53,9 @@ pub fn cut(file: &Source, layout: &TextLayout, names: &[&str], needs_numbers: bo
     let others = rows.columns.split_off(1);
     let (name, whole) = rows.columns.remove(0);
     let cells = (0..names.len()).map(|at| match (&layout.cut, layout.extra_fields) {
+        (Cut::Delimited { delimiter, quote }, _) if delimiter == "\n" => {
+            only_field(whole.clone(), *quote)
+        }
         (Cut::Delimited { delimiter, .. }, ExtraFields::Joined) if at + 1 == names.len() => {
             items_from(&whole, at, delimiter)
         }
@@ -87,10 +95,9 @@ fn fields(line: Expr, delimiter: &str, quote: Option<char>) -> Expr {
     let Some(quote) = quote.map(String::from) else {
         return Expr::call(Function::Split, [line, Expr::text(delimiter)], Type::TEXT);
     };
-    Expr::by_macro("split_line", [("line", line)], |[line]| {
+    Expr::by_function("split_line", [("line", line)], |[line]| {
         // So that it means itself in a class too.
         let [d, q] = [delimiter, &quote].map(|sign| match sign {
-            "\n" => r"\n".into(),
             "-" | "&" => format!(r"\{sign}"),
             _ => literal_pattern(sign),
         });
@@ -99,10 +106,34 @@ fn fields(line: Expr, delimiter: &str, quote: Option<char>) -> Expr {
         let args = [ended.clone(), Expr::text(&field), Expr::text(&quote)];
         let fields = Expr::call(Function::UnquotedFields, args, Type::TEXT);
         let is_sound = ended.matches(Expr::text(&format!("(?:{field})*")));
-        let message =
-            Expr::concatenate([Expr::text("this export cannot take the quotes in "), line]);
-        (!is_sound).choose(Expr::failure(message, Type::TEXT), fields)
+        (!is_sound).choose(stop_at_quotes(line), fields)
     })
+}
+
+/// Of a file with one column.
+fn only_field(line: Expr, quote: Option<char>) -> Expr {
+    let Some(quote) = quote.map(String::from) else {
+        return line;
+    };
+    Expr::by_function("unquoted", [("line", line)], |[line]| {
+        let q = literal_pattern(&quote);
+        let is = |pattern: String| line.clone().matches(Expr::text(&pattern));
+        let inner = line.clone().extract(Expr::text(&format!("{q}(.*){q}")), 1);
+        let args = [inner, Expr::text(&quote.repeat(2)), Expr::text(&quote)];
+        let arms = [
+            (
+                is(format!("({q}[^{q}]*{q})+")),
+                Expr::call(Function::Replace, args, Type::TEXT),
+            ),
+            (is(format!(" *{q}.*")), stop_at_quotes(line.clone())),
+        ];
+        Expr::case(arms, line)
+    })
+}
+
+fn stop_at_quotes(line: Expr) -> Expr {
+    let words = Expr::text("this export cannot take the quotes in ");
+    Expr::failure(Expr::concatenate([words, line]), Type::TEXT)
 }
 
 fn cell(whole: &Expr, at: usize, cut: &Cut) -> Expr {

@@ -14,12 +14,12 @@ use std::rc::Rc;
 
 use direct::Direct;
 use rowplay_model::report::FileSource;
-use rowplay_plan::{Function, Node, Read, ReadFormat, Relation, Select, Source, Statement};
+use rowplay_plan::{Function, Node, Places, Read, ReadFormat, Relation, Select, Source, Statement};
 use rowplay_table::{Schema, write::stem_and_ending};
 use sample::Sample;
 
 use super::FileInput;
-use crate::{step::OnError, steps::prelude::*};
+use crate::{lowered::own_places, step::OnError, steps::prelude::*};
 
 impl Lower for FileInput {
     fn lower(&self, lower: &mut LowerContext) -> Result<()> {
@@ -27,6 +27,7 @@ impl Lower for FileInput {
             used: &self.used,
             options: &self.options,
             on_error: lower.on_error,
+            places: self.places(lower)?,
         };
         let (name, data) = (&self.used.name, &lower.script.data);
         let is_free = |(name, bytes): &sample::File| data.get(name).is_none_or(|it| it == bytes);
@@ -61,7 +62,25 @@ impl Lower for FileInput {
 }
 
 impl FileInput {
+    /// For each column, what later steps take its places to be. The sample must keep to that.
+    fn places(&self, lower: &LowerContext) -> Result<Vec<Vec<Places>>> {
+        let (rows, mut all) = (&lower.executed.outputs()[0].0, Vec::new());
+        for (at, field) in rows.schema().iter().enumerate() {
+            let places = lower.world.cell_places.of(&lower.outputs[0].name, at);
+            let blank = self.fills_empty.then_some(Value::Integer(0));
+            let mut values = rows.column(at).iter().chain(blank);
+            if !values.all(|value| places.iter().all(|it| it.fits(&value))) {
+                return Err(own_places(&field.name));
+            }
+            all.push(places);
+        }
+        Ok(all)
+    }
+
     fn read(&self, direct: Direct, lower: &mut LowerContext) {
+        if let Some(header) = direct.header.as_ref().filter(|_| !direct.read.is_written) {
+            lower.statement(require_header(&direct.read, header));
+        }
         let mut rows = match direct.read.format {
             ReadFormat::Parquet => self.stored_values(direct.read, lower),
             _ => spelt_values(&direct, lower),
@@ -87,7 +106,8 @@ impl FileInput {
         let file = Source::new(Relation::File(Rc::new(read)), "file", schema.clone());
         let value = |(name, value): (String, Expr)| match value.ty {
             // The file may hold it in fewer bits.
-            ty @ (Type::Integer | Type::Timestamp) => (name, Expr::new(Node::Cast, [value], ty)),
+            Type::Timestamp => (name, Expr::new(Node::Cast, [value], Type::Timestamp)),
+            Type::Integer | Type::Decimal(_) | Type::Date => (name, without_loss(value)),
             Type::Float => (name, finite(value)),
             _ => (name, value),
         };
@@ -139,33 +159,12 @@ impl FileInput {
 
 /// Reads the cells as text, sets aside the rows that fail, and converts the rest.
 fn spelt_values(direct: &Direct, lower: &mut LowerContext) -> Select {
-    let source = |read: &Read| {
-        let name = read
-            .file_column
-            .iter()
-            .map(|it| NewColumn::new(it, Type::TEXT));
-        Source::new(
-            Relation::File(Rc::new(read.clone())),
-            "file",
-            read.schema.with(name),
-        )
-    };
-    let (file, names) = (
-        source(&direct.read),
-        Vec::from_iter(direct.names.iter().map(String::as_str)),
-    );
+    let name = direct.read.file_column.iter();
+    let schema = (direct.read.schema).with(name.map(|it| NewColumn::new(it, Type::TEXT)));
+    let file = Source::new(Relation::File(Rc::new(direct.read.clone())), "file", schema);
+    let names = Vec::from_iter(direct.names.iter().map(String::as_str));
     let (mut cells, mut faults, mut line_number) = (file.clone(), Vec::new(), None);
-    if let Some((layout, header)) = &direct.lines {
-        if let Some(header) = header {
-            let format = ReadFormat::Lines {
-                skipped: layout.header_line - 1,
-            };
-            let lines = source(&Read {
-                format,
-                ..direct.read.clone()
-            });
-            lower.statement(require_header(&lines, header, &direct.read.file));
-        }
+    if let Some(layout) = &direct.lines {
         let cut = lines::cut(&file, layout, &names, lower.on_error == OnError::Route);
         (cells, faults, line_number) = (cut.rows, Vec::from_iter(cut.too_long), cut.line_number);
     }
@@ -185,7 +184,7 @@ fn spelt_values(direct: &Direct, lower: &mut LowerContext) -> Select {
         let parts = [Expr::text("line ")].into_iter().chain(line);
         fault.message = Expr::concatenate(parts.chain([fault.message.clone()]));
     }
-    let mut rows = match lower.on_error {
+    let rows = match lower.on_error {
         // A statement of its own would read the file once more.
         OnError::Stop => {
             let is_sound = plan::Fallible {
@@ -198,17 +197,6 @@ fn spelt_values(direct: &Direct, lower: &mut LowerContext) -> Select {
         }
         _ => lower.sound_results(Select::all(&cells), faults),
     };
-    if let ReadFormat::Csv { .. } = direct.read.format {
-        let is_filled = match direct.read.file_column {
-            None => Expr::call(Function::IsFilledRow, [], Type::Boolean),
-            Some(_) => {
-                let own = Vec::from_iter((0..names.len()).map(|at| file.column(at)));
-                !Expr::call(Function::ConcatenatePresent, own, Type::TEXT)
-                    .matches(Expr::text(r"\s*"))
-            }
-        };
-        rows = rows.filtered(is_filled);
-    }
     let value = |(at, reader): &(usize, cells::Reader)| {
         let (name, cell) = rows.columns[*at].clone();
         (name, reader.value(cell))
@@ -221,19 +209,38 @@ fn spelt_values(direct: &Direct, lower: &mut LowerContext) -> Select {
     rows.giving(columns)
 }
 
-/// The columns go by their places, so another header would give them the wrong names.
-fn require_header(lines: &Source, header: &str, file: &str) -> Statement {
-    let limit = Some(1);
-    let first = Source::stage(
-        "header",
-        Select {
-            limit,
-            ..Select::all(lines)
-        },
-    );
-    let message = Expr::text(&format!("this export cannot take another header in {file}"));
-    let other = Select::all(&first).filtered(!first.column(0).same_as(Expr::text(header)));
+/// The code has the sample's columns, where Rowplay would take those that the file has.
+fn require_header(file: &Read, (format, expected): &(ReadFormat, String)) -> Statement {
+    let schema = lowering::schema([("header", Type::TEXT)]);
+    let read = Read {
+        format: format.clone(),
+        schema: schema.clone(),
+        file_column: None,
+        ..file.clone()
+    };
+    let header = Source::new(Relation::File(Rc::new(read)), "file", schema);
+    let bare = [header.column(0), Expr::text("\""), Expr::text("")];
+    let is_same = Expr::call(Function::Replace, bare, Type::TEXT)
+        .same_as(Expr::text(&expected.replace('"', "")));
+    let words = Expr::text(&format!(
+        "this export cannot take other columns in {}: ",
+        file.file
+    ));
+    let message = Expr::concatenate([words, header.column(0).or_else(Expr::text("none"))]);
+    let other = Select::all(&header).filtered(!is_same);
     Statement::Require(other.giving([("fault".into(), message)]).into())
+}
+
+/// Another file may hold it as another type.
+fn without_loss(value: Expr) -> Expr {
+    Expr::by_macro(&cells::name_for(value.ty), [("x", value)], |[x]| {
+        let (ty, cast) = (x.ty, |ty| Expr::new(Node::Cast, [x.clone()], ty));
+        let stop = Expr::failure(
+            cells::cannot_take(&cast(Type::TEXT), &format!(" as {ty}")),
+            ty,
+        );
+        (!cast(ty).equals(x.clone())).choose(stop, cast(ty))
+    })
 }
 
 fn finite(float: Expr) -> Expr {

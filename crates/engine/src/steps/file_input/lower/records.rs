@@ -46,8 +46,9 @@ pub struct Records<'a> {
     /// Whether a row has another number of cells than the file has columns.
     pub is_ragged: bool,
     pub has_line_breaks: bool,
-    /// Whether one is written as `"",`, which an engine's reader cannot tell from a blank line.
-    pub has_null_rows: bool,
+    /// Whether a row has only spaces, which may have been in quotes, or a quote that lacks its pair.
+    /// The engines' readers stop at those.
+    pub has_odd_rows: bool,
 }
 
 /// The text of a file whose options or bytes show this encoding, and how the engines read it.
@@ -182,13 +183,18 @@ impl<'a> Records<'a> {
             }
             records.is_ragged |= record.cells.len() != width && !raw.is_empty();
             let is_empty = record.cells.iter().flatten().all(|it| it.trim().is_empty());
-            let has_quote =
-                matches!(layout.cut, Cut::Delimited { quote: Some(it), .. } if raw.contains(it));
-            if is_empty && !has_quote {
+            let quotes = match layout.cut {
+                Cut::Delimited {
+                    quote: Some(it), ..
+                } => raw.matches(it).count(),
+                _ => 0,
+            };
+            records.has_odd_rows |=
+                is_empty && record.cells.iter().any(Option::is_some) || quotes % 2 == 1;
+            if is_empty && quotes == 0 {
                 // In a single column, a blank line above a value is NULL.
                 blanks.extend((width == 1).then_some(record));
             } else {
-                records.has_null_rows |= is_empty;
                 blanks
                     .drain(..)
                     .chain([record])

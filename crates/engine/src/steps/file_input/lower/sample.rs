@@ -18,6 +18,8 @@ pub struct Sample<'a> {
     pub used: &'a UsedFile,
     pub options: &'a read::Options,
     pub on_error: OnError,
+    /// For each column, what later steps take its places to be.
+    pub places: Vec<Vec<plan::Places>>,
 }
 
 impl Sample<'_> {

@@ -19,6 +19,9 @@ impl Lower for FileOutput {
     fn lower(&self, lower: &mut LowerContext) -> Result<()> {
         let (input, sample) = (lower.input(), &lower.executed.outputs()[0].0);
         let text = match Kind::of(&self.file) {
+            _ if sample.schema().is_empty() => {
+                return Err("the engines write no file without columns".into());
+            }
             Kind::Text => Some(TextFile::new(&self.file, &self.format, sample)?),
             Kind::Workbook => {
                 let error = Diagnostic::error("the engines write workbooks only with an extension");
@@ -98,46 +101,41 @@ impl FileOutput {
             .appends
             .then(|| take_over(file, lower))
             .flatten();
-        let was_lines = earlier
-            .as_ref()
-            .is_some_and(|it| matches!(it.format, WriteFormat::Lines { .. }));
-        let has_header = earlier
-            .as_ref()
-            .map_or(!self.format.options.omits_header, |it| it.has_header);
+        let has_header = match earlier.as_ref().map(|it| &it.format) {
+            Some(WriteFormat::Lines { header, .. }) => header.is_some(),
+            _ => !self.format.options.omits_header,
+        };
         let mut parts = earlier.map_or(Vec::new(), |it| it.parts);
         parts.push(rows);
         let rows = stacked(&parts)?;
-        let format = match (text, Kind::of(file)) {
-            (Some(text), _) => text.write_format(was_lines),
-            (None, Kind::Parquet) => WriteFormat::Parquet,
-            (None, kind) => WriteFormat::Json {
-                is_array: kind == Kind::Json,
-            },
-        };
-        let mut cells = Select::all(&rows);
-        for (at, (_, value)) in cells.columns.iter_mut().enumerate() {
-            *value = match (text, &format, value.ty) {
-                (Some(text), ..) => text.spelt(at, value.clone())?,
-                (_, WriteFormat::Json { .. }, Type::Float) => {
-                    value.clone().through(Function::Significant)
-                }
-                (_, WriteFormat::Json { .. }, Type::Timestamp) => value.clone().printed(),
-                _ => continue,
-            };
-        }
-        let query = match (text, &format) {
-            (Some(text), WriteFormat::Lines { .. }) => text.lines(&rows, has_header)?,
-            _ => cells.into(),
+        let (format, query) = match (text, Kind::of(file)) {
+            (Some(text), _) => text.lines(&rows, has_header)?,
+            (None, Kind::Parquet) => (WriteFormat::Parquet, Select::all(&rows)),
+            (None, kind) => {
+                let is_array = kind == Kind::Json;
+                let values = rows.columns().map(|(name, it)| (name, in_json(it)));
+                (
+                    WriteFormat::Json { is_array },
+                    Select::all(&rows).giving(values),
+                )
+            }
         };
         let write = Write {
             file: file.into(),
             format,
-            has_header,
             parts,
             is_read: false,
         };
-        lower.statement(Statement::Write(write, query));
+        lower.statement(Statement::Write(write, query.into()));
         Ok(())
+    }
+}
+
+fn in_json(value: Expr) -> Expr {
+    match value.ty {
+        Type::Float => value.through(Function::Significant),
+        Type::Timestamp => value.printed(),
+        _ => value,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use rowplay_plan::{Encoding, Fault, Function, Select, WriteFormat, literal_pattern};
 use rowplay_table::{
-    Column, DateFormat,
+    DateFormat,
     write::{self, Formulas},
 };
 
@@ -67,48 +67,8 @@ impl<'a> TextFile<'a> {
         self.options().null_value.as_deref().unwrap_or_default()
     }
 
-    /// The engine's own writer, where it gives the same bytes for these rows. On others it may put
-    /// quotes around other cells, but each holds the same value.
-    pub fn write_format(&self, needs_lines: bool) -> WriteFormat {
-        let (options, line_end) = (self.options(), self.options().line_end.as_str());
-        let is_quoted_alike = |text: &str| {
-            let is_odd = |it| matches!(it, '#' | ';' | '|' | '\t' | '\x1a' | '\\' | '\r');
-            text.trim() == text
-                && !text.contains(is_odd)
-                && !text.starts_with('\'')
-                && !["", self.null()].contains(&text)
-        };
-        let rows = self.sample;
-        let mut values = rows.columns().iter().flat_map(Column::iter);
-        let is_native = self.encoding == Encoding::Utf8
-            && !(needs_lines || self.charset.is_marked || options.quotes_all)
-            && options.widths.is_empty()
-            && self.quote == Some('"')
-            && [",", ";", "|", "\t"].contains(&self.delimiter)
-            && (self.null().is_empty()
-                || self
-                    .null()
-                    .chars()
-                    .all(|it| it.is_ascii_alphanumeric() || "*-/".contains(it)))
-            && rows.schema().len() > 1
-            && rows.schema().names().all(is_quoted_alike)
-            && values.all(|it| it.as_text().is_none_or(is_quoted_alike))
-            && !(0..rows.len()).any(|row| rows.row(row).all(|it| it.is_null()));
-        match is_native {
-            true => WriteFormat::Csv {
-                delimiter: self.delimiter.into(),
-                null: self.null().into(),
-                line_end,
-            },
-            false => WriteFormat::Lines {
-                encoding: self.encoding.clone(),
-                line_end,
-            },
-        }
-    }
-
     /// A column's value as text, or as it is if the engines spell it so.
-    pub fn spelt(&self, at: usize, value: Expr) -> Result<Expr> {
+    fn spelt(&self, at: usize, value: Expr) -> Result<Expr> {
         let options = self.options();
         let own = options
             .formats
@@ -260,10 +220,11 @@ impl<'a> TextFile<'a> {
         Ok(all)
     }
 
+    /// It is never NULL.
     fn enclosed(&self, at: usize, value: Expr) -> Result<Expr> {
         let (ty, cell) = (value.ty, self.cell(at, value.clone())?);
         let Some(quote) = self.quote.map(String::from) else {
-            return Ok(cell);
+            return Ok(cell.or_else(Expr::text("")));
         };
         let enclose = |text: Expr| {
             let doubled = [text, Expr::text(&quote), Expr::text(&quote.repeat(2))];
@@ -281,18 +242,23 @@ impl<'a> TextFile<'a> {
             literal_pattern(&quote)
         );
         let field = |text: Expr| {
-            Expr::by_macro("csv_field", [("text", text)], |[text]| {
-                contains(text.clone(), &needs).choose(enclose(text.clone()), text)
+            Expr::by_function("csv_field", [("text", text)], |[text]| {
+                let bare = text.clone().or_else(Expr::text(""));
+                contains(text.clone(), &needs).choose(enclose(text), bare)
             })
         };
         Ok(match self.null() {
-            "" if self.options().quotes_all && ty.is_text() => {
-                Expr::by_macro("in_quotes", [("text", cell)], |[it]| enclose(it))
-            }
             null if self.options().quotes_all && ty.is_text() => {
-                enclose(value).or_else(field(Expr::text(null)))
+                let null = if null.is_empty() {
+                    Expr::text("")
+                } else {
+                    field(Expr::text(null))
+                };
+                Expr::by_function("in_quotes", [("text", value)], |[it]| {
+                    enclose(it).or_else(null)
+                })
             }
-            "" if !self.is_free(at, ty) => cell,
+            "" if !self.is_free(at, ty) => cell.or_else(Expr::text("")),
             _ => field(cell),
         })
     }
@@ -301,7 +267,6 @@ impl<'a> TextFile<'a> {
         let mut parts = Vec::new();
         for (at, (_, value)) in columns.iter().enumerate() {
             let Some(width) = self.options().widths.get(at) else {
-                parts.extend((at > 0).then(|| Expr::text(self.delimiter)));
                 parts.push(self.enclosed(at, value.clone())?);
                 continue;
             };
@@ -318,28 +283,39 @@ impl<'a> TextFile<'a> {
             );
             parts.push(padded.or_else(Expr::text(&format!("{:width$}", self.null()))));
         }
-        let line = Expr::call(Function::ConcatenatePresent, parts, Type::TEXT);
+        let line = match &parts[..] {
+            [only] => only.clone(),
+            _ if self.options().widths.is_empty() => {
+                parts.insert(0, Expr::text(self.delimiter));
+                Expr::call(Function::Join, parts, Type::TEXT)
+            }
+            _ => Expr::call(Function::ConcatenatePresent, parts, Type::TEXT),
+        };
         let Some(quote) = self.quote.filter(|_| self.options().widths.is_empty()) else {
             return Ok(line);
         };
         // A row of NULLs must not pass for an empty line.
-        Ok(Expr::by_macro("never_blank", [("line", line)], |[line]| {
-            let empty = String::from_iter([quote; 2]);
-            let blank = format!(
-                "({}({})?)*",
-                literal_pattern(self.delimiter),
-                literal_pattern(&empty)
-            );
-            let marked = Expr::concatenate([Expr::text(&empty), line.clone()]);
-            line.clone()
-                .matches(Expr::text(&blank))
-                .choose(marked, line)
-        }))
+        Ok(Expr::by_function(
+            "never_blank",
+            [("line", line)],
+            |[line]| {
+                let empty = String::from_iter([quote; 2]);
+                let blank = format!(
+                    "({}({})?)*",
+                    literal_pattern(self.delimiter),
+                    literal_pattern(&empty)
+                );
+                let marked = Expr::concatenate([Expr::text(&empty), line.clone()]);
+                line.clone()
+                    .matches(Expr::text(&blank))
+                    .choose(marked, line)
+            },
+        ))
     }
 
-    /// The file's lines, in a column `line`.
-    pub fn lines(&self, rows: &plan::Source, has_header: bool) -> Result<plan::Query> {
-        let (mut line, mut header) = (self.line(&Select::all(rows).columns)?, Vec::new());
+    /// The file's format, and the lines below its header.
+    pub fn lines(&self, rows: &plan::Source, has_header: bool) -> Result<(WriteFormat, Select)> {
+        let (mut line, mut header) = (self.line(&Select::all(rows).columns)?, None);
         let mark = if self.charset.is_marked {
             "\u{feff}"
         } else {
@@ -366,19 +342,27 @@ impl<'a> TextFile<'a> {
             let text = text
                 .strip_suffix(options.line_end.as_str())
                 .unwrap_or(&text);
-            header.push(Select::default().adding("line", Expr::text(&format!("{mark}{text}"))));
+            header = Some(format!("{mark}{text}"));
         } else if self.charset.is_marked {
             let is_first =
                 Expr::row_number(Vec::new(), lowering::in_order(rows)).equals(Expr::integer(1));
             line = Expr::concatenate([is_first.choose(Expr::text(mark), Expr::text("")), line]);
         }
-        let lines = Select::all(rows).giving([("line".into(), line)]);
-        Ok(lowering::union(header.into_iter().chain([lines])))
+        let format = WriteFormat::Lines {
+            header,
+            encoding: self.encoding.clone(),
+            line_end: self.options().line_end.as_str(),
+        };
+        Ok((format, Select::all(rows).giving([("line".into(), line)])))
     }
 }
 
 fn contains(text: Expr, pattern: &str) -> Expr {
-    text.matches(Expr::text(&format!("(?s).*({pattern}).*")))
+    Expr::call(
+        Function::HasMatch,
+        [text, Expr::text(pattern)],
+        Type::Boolean,
+    )
 }
 
 /// The same, by a name.

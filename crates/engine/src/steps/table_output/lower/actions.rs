@@ -30,7 +30,7 @@ pub struct Actions {
 impl Load<'_> {
     pub fn actions(&mut self, lower: &mut LowerContext) -> Result<Actions> {
         let [to_insert, to_update, to_delete] = self.marks();
-        let on_miss = self.step.mode.on_miss;
+        let on_miss = self.mode.on_miss;
         let upserts = to_update
             .clone()
             .and(Expr::boolean(on_miss == OnMiss::Insert));
@@ -79,7 +79,7 @@ impl Load<'_> {
         for fault in of_insert {
             let shared = of_update.iter().position(|it| *it == fault);
             let applies = match shared.map(|at| of_update.remove(at)) {
-                Some(_) if self.step.mode.is_upsert() => Expr::boolean(true),
+                Some(_) if self.mode.is_upsert() => Expr::boolean(true),
                 Some(_) => inserts.clone().or(updates.clone()),
                 None => inserts.clone(),
             };
@@ -87,7 +87,7 @@ impl Load<'_> {
         }
         all.extend(where_only(&updates, of_update));
         all.extend(where_only(&deletes, faults.of_delete));
-        if on_miss == OnMiss::Error && !self.step.mode.only_inserts() {
+        if on_miss == OnMiss::Error && !self.mode.only_inserts() {
             all.push(Fault::new(misses.clone(), self.miss_message()));
         }
         self.sheet.stage("checked");
@@ -116,7 +116,7 @@ impl Load<'_> {
     /// Whether it is marked to insert, to update and to delete.
     fn marks(&mut self) -> [Expr; 3] {
         let all = [Mark::Insert, Mark::Update, Mark::Delete];
-        let column = match self.step.mode.marks {
+        let column = match self.mode.marks {
             Marks::All(mark) => return all.map(|it| Expr::boolean(it == mark)),
             Marks::Column(column) => self.sheet.input.column(column),
         };
@@ -136,7 +136,7 @@ impl Load<'_> {
 
     /// Whether the table has the row's key when its turn comes, given which rows add and remove one.
     fn is_found(&mut self, adds: Expr, removes: Expr) -> Result<Expr> {
-        if self.step.mode.only_inserts() {
+        if self.mode.only_inserts() {
             return Ok(Expr::boolean(false));
         }
         let is_stored = self.is_stored(self.finds_stored()?);
@@ -196,7 +196,7 @@ impl Load<'_> {
     }
 
     fn new_identity(&mut self, inserts: &Expr) -> Result<Option<Expr>> {
-        let is_marked = matches!(self.step.mode.marks, Marks::Column(_));
+        let is_marked = matches!(self.mode.marks, Marks::Column(_));
         if !self.is_numbered() || !(is_marked || self.step.returns_identity) {
             return Ok(None);
         }
@@ -222,7 +222,7 @@ impl Load<'_> {
         let given = given.map(|(_, it)| it.only_if(actions.inserts.clone()));
         let ty = self.table.rows.schema[column].ty;
         let new = (actions.new_identity.clone().or(given)).unwrap_or(Expr::null(ty));
-        if self.step.mode.only_inserts() {
+        if self.mode.only_inserts() {
             return Ok(new);
         }
         let along = self.sheet.along(&self.keys);

@@ -45,7 +45,7 @@ impl Load<'_> {
             of_update: self.updated.faults.clone(),
             ..Faults::default()
         };
-        if self.step.mode.only_inserts() && !self.sheet.sets_aside {
+        if self.mode.only_inserts() && !self.sheet.sets_aside {
             return Ok(faults);
         }
         let (rules, mut left) = (self.table.rules.clone(), self.table.rules.clone());
@@ -58,7 +58,7 @@ impl Load<'_> {
             .of_update
             .extend(self.table.null_faults(&changed, &touched));
         let is_in = |all: &[usize], columns: &[usize]| columns.iter().all(|at| all.contains(at));
-        let may_insert = self.step.mode.may_insert();
+        let may_insert = self.mode.may_insert();
         // Whether an insert and an update can be judged, and whether that leaves nothing open.
         let judged = |columns: &[usize]| {
             let is_touched = columns.iter().any(|at| touched.contains(at));
@@ -132,7 +132,7 @@ impl Load<'_> {
 
     /// The row that an insert makes, and its columns that are known beforehand.
     pub fn new_row(&self) -> Result<(Vec<Expr>, Vec<usize>)> {
-        if !self.step.mode.may_insert() {
+        if !self.mode.may_insert() {
             return Ok((self.unknown_row(), Vec::new()));
         }
         let (rules, given) = (&self.table.rules, self.inserted.pairs());
@@ -196,7 +196,7 @@ impl Load<'_> {
             let message = self.table.duplicate_message(&key, row);
             clashes.push(Clash {
                 fault: Fault::new(applies.clone().and(self.is_stored(is_same)), message),
-                applies: applies.and(Expr::boolean(is_sought || self.step.mode.only_inserts())),
+                applies: applies.and(Expr::boolean(is_sought || self.mode.only_inserts())),
                 is_sought,
                 keys,
             });
@@ -209,10 +209,8 @@ impl Load<'_> {
         let (_, touched, _) = self.changed_row(&self.unknown_row());
         let mut columns = self.table.rules.read_by(&key.applies);
         columns.extend(&key.columns);
-        !matches!(
-            self.step.mode.marks,
-            Marks::Column(_) | Marks::All(Mark::Delete)
-        ) && !columns.iter().any(|at| touched.contains(at))
+        !matches!(self.mode.marks, Marks::Column(_) | Marks::All(Mark::Delete))
+            && !columns.iter().any(|at| touched.contains(at))
     }
 
     /// A row also clashes with an earlier one that has been inserted. `repeats_key` says whether it

@@ -1,6 +1,9 @@
 //! Requirements for what depends on the order of the rows, and would not show in the end.
 
-use rowplay_plan::{Fault, ForeignKey, JoinKind, Select, Source, Statement, UniqueKey};
+use rowplay_plan::{
+    Aggregate, Aggregator, Fault, ForeignKey, Frame, JoinKind, Select, Source, Statement,
+    UniqueKey, Window, WindowFunction,
+};
 
 use super::{Load, actions::Actions};
 use crate::steps::{
@@ -9,18 +12,29 @@ use crate::steps::{
 };
 
 impl Load<'_> {
-    pub fn guard(&self, lower: &mut LowerContext, sheet: &Sheet, actions: &Actions) -> Result<()> {
+    pub fn guard(
+        &mut self,
+        lower: &mut LowerContext,
+        sheet: &Sheet,
+        actions: &Actions,
+    ) -> Result<()> {
         let [inserts, updates] =
             [&actions.inserts, &actions.updates].map(|it| sheet.sound().filtered(it.clone()));
-        let (mut guards, own) = (self.passing_breaches(&updates)?, self.unique_key());
+        let mut guards = self.passing_breaches(&updates)?;
         for key in self.own_references() {
             guards.extend(self.early_children(key, &inserts)?);
         }
+        let (own, mut left) = (self.unique_key().map(|it| it.columns.clone()), Vec::new());
         for key in &self.table.rules.keys {
-            if own.is_none_or(|it| it.columns != key.columns) && !self.stays(key) {
-                guards.extend(self.handovers(lower, key, [&inserts, &updates])?);
+            let is_moving = own.as_ref() != Some(&key.columns) && !self.stays(key);
+            let guard = is_moving.then(|| self.clashes_on_the_way(key, sheet, actions));
+            match guard.transpose()?.flatten() {
+                Some(guard) => guards.push(guard),
+                None => left.push(key.clone()),
             }
         }
+        // Between the statements, two rows may have a value that one hands to the other.
+        self.table.rules.keys = left;
         (guards.into_iter()).for_each(|it| lower.statement(Statement::Require(it.into())));
         Ok(())
     }
@@ -69,61 +83,119 @@ impl Load<'_> {
         Ok(Some(orphans.filtered(is_orphan).adding("fault", message)))
     }
 
-    /// Values of another unique key that go from one row to another.
-    fn handovers(
+    /// Rows that take a value of another unique key while a second row still has it.
+    fn clashes_on_the_way(
         &self,
-        lower: &mut LowerContext,
         key: &UniqueKey,
-        [inserts, updates]: [&Select; 2],
+        sheet: &Sheet,
+        actions: &Actions,
     ) -> Result<Option<Select>> {
-        let (table, old, (new, known)) = (&self.table, self.stored_row(), self.new_row()?);
-        let (name, (changed, touched, settled)) = (table.rules.name(), self.changed_row(&old));
-        let is_touched = key.columns.iter().any(|at| touched.contains(at));
-        let is_new = key.columns.iter().all(|at| known.contains(at));
-        let is_filtered =
-            (table.rules.read_by(&key.applies).iter()).any(|at| !key.columns.contains(at));
-        if is_filtered || is_touched && !key.columns.iter().all(|at| settled.contains(at)) {
-            if self.sheet.sets_aside {
-                return Err(format!(
-                    "whether a row breaks a unique key of {name} depends on every row before it"
-                )
-                .into());
-            }
-            lower.report(format!(
-                "a unique key of {name} is checked when all rows are written, and not after each"
-            ));
+        let (table, (_, known)) = (&self.table, self.new_row()?);
+        let (name, (_, touched, settled)) =
+            (table.rules.name(), self.changed_row(&self.stored_row()));
+        let read = [key.columns.clone(), table.rules.read_by(&key.applies)].concat();
+        let is_touched = read.iter().any(|at| touched.contains(at));
+        let is_filtered = read.iter().any(|at| !key.columns.contains(at));
+        if !is_touched && !key.columns.iter().all(|at| known.contains(at)) {
             return Ok(None);
-        } else if !is_touched && !is_new {
-            return Ok(None);
+        } else if self.sheet.sets_aside
+            && (is_filtered || is_touched && !read.iter().all(|at| settled.contains(at)))
+        {
+            return Err(format!(
+                "whether a row breaks a unique key of {name} depends on every row before it"
+            )
+            .into());
         }
-        let (mut claims, stored) = (Vec::new(), Select::all(&table.rows));
-        for (rows, row, counts) in [
-            (&stored, &old, true),
-            (inserts, &new, is_new),
-            (updates, &changed, is_touched),
-        ] {
-            let keys = |columns: &[usize]| table.keys(columns, &picked(row, columns));
-            let parts = [keys(&key.columns)?, keys(&self.sought.columns)?].concat();
-            let parts = (1..)
-                .zip(parts)
-                .map(|(nth, it)| (format!("part_{nth}"), it));
-            let rows = rows.clone().filtered(table.rules.on_row(&key.applies, row));
-            claims.extend(counts.then(|| rows.giving(parts)));
-        }
-        let claims = Source::stage("claims", lowering::union(claims));
-        let holders = Select::all(&claims).grouped(claims.columns().map(|(_, it)| it).collect());
-        let holders = Source::stage("holders", holders);
-        let value = (0..key.columns.len())
-            .map(|at| holders.column(at))
-            .collect();
-        let columns = names::list(key.columns.iter().map(|at| table.name_of(*at)), "and");
-        let message = format!(
-            "a row takes the {columns} of another row of {name}, which no export can follow"
+        let states = self.states(key, sheet, actions)?;
+        let [born, place, turn] = [0, 1, 2].map(|at| states.column(at));
+        let next = Window::new(
+            WindowFunction::Lead,
+            vec![born, place],
+            vec![turn.clone().into()],
         );
-        Ok(Some(lowering::repeated(
-            Select::all(&holders),
-            value,
-            &message,
-        )))
+        let until = next
+            .of([turn], Type::Integer)
+            .or_else(Expr::integer(i64::MAX));
+        let spans = Source::stage("spans", Select::all(&states).adding("held_until", until));
+
+        let value = (4..states.schema.len())
+            .map(|at| spans.column(at))
+            .collect();
+        let latest = WindowFunction::Aggregate(Aggregate::new(Aggregator::Max));
+        let latest = Window::new(latest, value, vec![spans.column(2).into()]).framed(Frame::BEFORE);
+        let claims = Select::all(&spans).filtered(spans.column(3));
+        let claims = claims.adding(
+            "taken_until",
+            latest.of([spans.last_column()], Type::Integer),
+        );
+        let claims = Source::stage("claims", claims);
+        let columns = names::list(key.columns.iter().map(|at| table.name_of(*at)), "and");
+        let clashes = Select::all(&claims).filtered(claims.last_column().above(claims.column(2)));
+        Ok(Some(clashes.saying(&format!(
+            "{name} would have two rows with the same {columns}"
+        ))))
+    }
+
+    /// Each row of the table, as it starts and after each change: the turn at which it was inserted,
+    /// its place if it was there before, the turn of this state, whether it is in the key, and its value.
+    fn states(&self, key: &UniqueKey, sheet: &Sheet, actions: &Actions) -> Result<Source> {
+        let (table, turn) = (&self.table, &self.sheet.row);
+        let whole = |rows: Select, row: Vec<Expr>, [born, place]: [Expr; 2]| {
+            let names = table.rows.schema.names().map(String::from);
+            rows.giving(names.zip(row))
+                .adding("born", born)
+                .adding("place", place)
+        };
+        let first = [Expr::integer(-1), table.rows.position()];
+        let mut rows = vec![whole(Select::all(&table.rows), self.stored_row(), first)];
+        if !actions.inserts.is_never_true() {
+            let inserts = sheet.sound().filtered(actions.inserts.clone());
+            rows.push(whole(
+                inserts,
+                self.new_row()?.0,
+                [turn.clone(), Expr::integer(0)],
+            ));
+        }
+        let rows = Source::stage("all_rows", lowering::union(rows));
+        let old = Vec::from_iter(
+            rows.columns()
+                .map(|(_, it)| it)
+                .take(table.rows.schema.len()),
+        );
+        let [born, place] = lowering::added(&rows, &table.rows);
+        let state = |rows: Select, row: &[Expr], turn: &Expr, is_there: Expr| -> Result<Select> {
+            let values = picked(row, &key.columns);
+            // An identity that is yet to be given is NULL here.
+            let is_known = ForeignKey::applies_to(if key.is_primary { &values } else { &[] });
+            let is_in = Expr::all([is_there, is_known, table.rules.on_row(&key.applies, row)]);
+            let own = [
+                ("born", &born),
+                ("place", &place),
+                ("turn", turn),
+                ("is_in_key", &is_in),
+            ];
+            let rows = rows.giving(own.map(|(name, it)| (name.into(), it.clone())));
+            let parts = table.keys(&key.columns, &values)?.into_iter();
+            Ok(parts.fold(rows, |rows, part| rows.adding("part", part)))
+        };
+        let finds = self.finds(table.own_keys(&self.sought.columns, &rows)?);
+        let changes = sheet
+            .sound()
+            .filtered(actions.updates.clone().or(actions.deletes.clone()));
+        let changes = changes.joined(
+            JoinKind::Inner,
+            &rows,
+            finds.and(born.clone().below(turn.clone())),
+        );
+        let states = [
+            state(Select::all(&rows), &old, &born, Expr::boolean(true))?,
+            state(
+                changes,
+                &self.changed_row(&old).0,
+                turn,
+                actions.updates.clone(),
+            )?,
+        ];
+        Ok(Source::stage("states", lowering::union(states)))
     }
 }

@@ -8,9 +8,12 @@ mod constraints;
 mod guards;
 mod statements;
 
-use rowplay_plan::{Fault, Statement};
+use rowplay_plan::{Fault, Query, Statement};
 
-use super::{TableOutput, mode::Marks};
+use super::{
+    TableOutput,
+    mode::{Marks, Mode, OnMiss},
+};
 use crate::{
     step::Pick,
     steps::{
@@ -27,6 +30,7 @@ use crate::{
 /// The arriving rows, as the table would take them.
 struct Load<'a> {
     step: &'a TableOutput,
+    mode: Mode,
     table: Stored<'a>,
     sheet: Worksheet,
     inserted: Given,
@@ -69,6 +73,7 @@ impl Lower for TableOutput {
         }
         let mut load = Load {
             step: self,
+            mode: self.mode_of(lower),
             table,
             sheet: Worksheet::new(lower),
             inserted: Given::default(),
@@ -83,9 +88,28 @@ impl Lower for TableOutput {
     }
 }
 
+impl TableOutput {
+    /// Rows that are all marked to update, or all to delete, need far less code.
+    fn mode_of(&self, lower: &LowerContext) -> Mode {
+        let (Marks::Column(at), Some(Query::Select(rows))) =
+            (self.mode.marks, lower.script.definition(&lower.input()))
+        else {
+            return self.mode;
+        };
+        let marks = match rows.columns[at].1.value().map(Mark::read) {
+            Some(Ok(Mark::Update)) => Marks::All(Mark::Update),
+            Some(Ok(Mark::Delete)) if self.mode.on_miss != OnMiss::Insert => {
+                Marks::All(Mark::Delete)
+            }
+            _ => self.mode.marks,
+        };
+        Mode { marks, ..self.mode }
+    }
+}
+
 impl Load<'_> {
     fn convert(&mut self) -> Result<()> {
-        let (mapping, mode) = (&self.step.cutting.mapping, self.step.mode);
+        let (mapping, mode) = (&self.step.cutting.mapping, self.mode);
         self.sheet.stage("converted");
         let arriving = self.step.cutting.lower(&mut self.sheet);
         if mode.may_insert() {
@@ -120,15 +144,15 @@ impl Load<'_> {
                 false => (self.table.fitted(*at, value)?, "new"),
             };
             given.faults.extend(converted.faults.clone());
-            given.values.push(
-                match self.step.mode.only_inserts() && !self.sheet.sets_aside {
+            given
+                .values
+                .push(match self.mode.only_inserts() && !self.sheet.sets_aside {
                     // Nothing but the insert reads it.
                     true => converted.value,
                     false => self
                         .sheet
                         .add(&format!("{word}_{}", pick.name), converted.value),
-                },
-            );
+                });
         }
         Ok(given)
     }

@@ -16,7 +16,7 @@ use crate::steps::{
 
 impl Load<'_> {
     pub fn write(mut self, lower: &mut LowerContext, actions: &Actions) -> Result<()> {
-        let is_marked = matches!(self.step.mode.marks, Marks::Column(_));
+        let is_marked = matches!(self.mode.marks, Marks::Column(_));
         let along = self.sheet.along(&self.keys);
         let mut needed = [&self.inserted.values[..], &self.updated.values, &self.keys].concat();
         needed.extend(self.sought.values.iter().cloned());
