@@ -260,11 +260,8 @@ test("one link carries a set, without solutions or unticked uploads", async ({
 
   await teacher.menu("File", "Make a set of exercises…");
   await form.getByLabel("Title of the set").fill("Week 1");
-  // The list is drawn anew when the gallery arrives.
-  const listed = form.getByLabel("Number the rows without a Sequence");
-  await expect(listed).toBeVisible();
   await form.getByLabel("Well paid", { exact: true }).check();
-  await listed.check();
+  await form.getByLabel("Number the rows without a Sequence").check();
   await expectAccessible(teacher);
   await teacher.button("Make a set of 2").click();
   await expect(guide(teacher)).toContainText("2 exercises");

@@ -10,7 +10,7 @@ use rowplay_table::{
     write::{self, Buffer, Formulas, OpenWriter},
 };
 
-use crate::window::table;
+use crate::{give_way, window::table};
 
 pub struct File {
     pub name: String,
@@ -101,7 +101,7 @@ impl Room {
     }
 }
 
-pub fn make(outcome: &Outcome, export: &Export, open: OpenWriter) -> Result<File, Diagnostic> {
+pub fn make<const IS_FULL: bool>(outcome: &Outcome, export: &Export, open: OpenWriter) -> Result<File, Diagnostic> {
     let formulas = if export.exact {
         Formulas::Exact
     } else {
@@ -113,7 +113,7 @@ pub fn make(outcome: &Outcome, export: &Export, open: OpenWriter) -> Result<File
     };
     let files = |is_wanted: &dyn Fn(&WrittenFile) -> bool| {
         let wanted = outcome.files().filter(|(file, _)| is_wanted(file));
-        written(wanted.collect(), formulas, Room::for_download())
+        written::<IS_FULL>(wanted.collect(), formulas, Room::for_download())
     };
     match &export.content {
         Content::Csv(source) => {
@@ -137,7 +137,7 @@ fn copied(rows: &Table, formulas: Formulas) -> Result<File, Diagnostic> {
     Room::for_clipboard().file(String::new(), write::estimate(rows, 0), &write)
 }
 
-fn written(
+fn written<const IS_FULL: bool>(
     files: Vec<(&WrittenFile, &OutputFile)>,
     formulas: Formulas,
     mut room: Room,
@@ -150,7 +150,10 @@ fn written(
     if files.len() < 2 {
         return Ok(files.pop().ok_or("the last run wrote no such file")?);
     }
-    let entries: Vec<_> = files.iter().map(|file| (&file.name, &file.bytes)).collect();
+    if !IS_FULL {
+ return give_way();
+ }
+ let entries: Vec<_> = files.iter().map(|file| (&file.name, &file.bytes)).collect();
     Ok(File {
         name: "rowplay.zip".into(),
         bytes: write::zip(&entries)?,
@@ -192,7 +195,7 @@ mod tests {
         };
         let files = Vec::from_iter(names.iter().map(file));
         let files = files.iter().map(|(file, content)| (file, content));
-        written(files.collect(), Formulas::Guarded, room)
+        written::<true>(files.collect(), Formulas::Guarded, room)
     }
 
     #[test]

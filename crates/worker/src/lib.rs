@@ -457,7 +457,7 @@ impl<const IS_FULL: bool> Worker<IS_FULL> {
                     bytes,
                     guarded,
                     is_marked,
-                } = export::make(outcome, &what, self.drivers.open_writer)?;
+                } = export::make::<IS_FULL>(outcome, &what, self.drivers.open_writer)?;
                 (
                     Answer::Export {
                         name,

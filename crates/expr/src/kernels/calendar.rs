@@ -118,10 +118,11 @@ impl DatePart {
 
     /// A day that the new month lacks becomes its last.
     pub fn add(self, time: Timestamp, amount: i64) -> Result<Timestamp, String> {
+        // jiff's sum of a whole timestamp can panic with its error, and so links all its messages.
         let sum = || match self.length() {
             Length::Months(months) => {
                 let span = Span::new().try_months(amount.checked_mul(months)?).ok()?;
-                time.checked_add(span).ok()
+                Some(time.date().checked_add(span).ok()?.to_datetime(time.time()))
             }
             Length::Nanoseconds(length) => {
                 let duration = if length >= SECOND {
@@ -130,7 +131,9 @@ impl DatePart {
                     let per_second = SECOND / length;
                     SignedDuration::new(amount / per_second, (amount % per_second * length) as i32)
                 };
-                time.checked_add(duration).ok()
+                let clock = time.time().wrapping_add(duration);
+                let days = duration.checked_sub(clock.duration_since(time.time()))?;
+                Some(time.date().checked_add(days).ok()?.to_datetime(clock))
             }
         };
         let sum = sum().filter(|sum| sum.year() >= 1);

@@ -62,7 +62,7 @@ fn spelt(keys: &str, is_mac: bool) -> String {
         "pagedown" => "Page Down".into(),
         other => {
             let (first, rest) = other.split_at_checked(1).unwrap_or((other, ""));
-            first.to_uppercase() + rest
+            first.to_ascii_uppercase() + rest
         }
     };
     // The last key may itself be a plus.

@@ -25,6 +25,13 @@ impl Pick {
             Pick::Listed(listing) => &listing.title,
         }
     }
+
+    fn key(&self) -> &str {
+        match self {
+            Pick::Own(record) => &record.key,
+            Pick::Listed(listing) => &listing.path,
+        }
+    }
 }
 
 #[component]
@@ -43,7 +50,7 @@ pub fn SetEditor() -> Html {
     });
 
     let tick = |pick: Pick| {
-        let title = pick.title().to_owned();
+        let (key, title) = (pick.key().to_owned(), pick.title().to_owned());
         let (is_picked, picks) = (picks.iter().any(|it| it.0 == pick), picks.clone());
         let toggle = Callback::from(move |on: bool| {
             let others = picks.iter().filter(|other| other.0 != pick).cloned();
@@ -53,18 +60,22 @@ pub fn SetEditor() -> Html {
                     .collect(),
             );
         });
-        fields::tick(&title, is_picked, Some(toggle))
+        html! { <key={key}>{ fields::tick(&title, is_picked, Some(toggle)) }</> }
     };
-    let group = |name: &str, picks: Vec<Pick>| {
+    // The two lists arrive at any time. With keys, a box stays that of its exercise when they do.
+    let group = |key: usize, name: &str, picks: Vec<Pick>| {
         let is_empty = picks.is_empty();
         let ticks = html! { <div class="picks" role="group" aria-label={name.to_owned()}>{ for picks.into_iter().map(&tick) }</div> };
-        html! { if !is_empty { { fields::field(name, "", ticks) } } }
+        html! { <key={key}>if !is_empty { { fields::field(name, "", ticks) } }</> }
     };
     let tracks = listings.iter().flatten().flat_map(|it| &it.tracks);
-    let unit = |unit: &Unit| {
+    let unit = |(key, unit): (usize, &Unit)| {
         let exercises = unit.entries.iter().filter(|it| it.is_exercise());
-        group(&unit.title, exercises.cloned().map(Pick::Listed).collect())
+        group(key, &unit.title, exercises.cloned().map(Pick::Listed).collect())
     };
+    let own = own.iter().cloned().map(Box::new).map(Pick::Own);
+    let units = (1..).zip(tracks.flat_map(|it| &it.units)).map(unit);
+    let groups: Html = [group(0, "Your exercises", own.collect())].into_iter().chain(units).collect();
     let points = |(index, (pick, points)): (usize, &(Pick, String))| {
         let picks = picks.clone();
         let on_input = move |typed| {
@@ -111,8 +122,7 @@ pub fn SetEditor() -> Html {
             <div class="set-maker">
                 { fields::line("Title of the set", &title, title.setter().to_callback()) }
                 { fields::exam(*is_exam, is_exam.setter().to_callback()) }
-                { group("Your exercises", own.iter().cloned().map(Box::new).map(Pick::Own).collect()) }
-                { for tracks.flat_map(|it| &it.units).map(unit) }
+                { groups }
             </div>
             if !picks.is_empty() { <div class="stakes">{ for picks.iter().enumerate().map(points) }</div> }
             <div class="dialog-end">

@@ -7,6 +7,8 @@ use yew::{prelude::*, virtual_dom::VTag};
 /// Deeper markup is flattened, since drawing it takes stack.
 const DEEPEST: usize = 24;
 
+const OPTIONS: Options = Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHROUGH);
+
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub text: AttrValue,
@@ -14,9 +16,24 @@ pub struct Props {
 
 #[component]
 pub fn Markdown(props: &Props) -> Html {
-    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
-    let mut events = Parser::new_ext(&props.text, options);
-    html! { <div class="markdown">{ content(&mut events, 0, "td") }</div> }
+    let content = match is_plain(&props.text) {
+        true => html! { <p>{ &props.text }</p> },
+        false => marked_up(&props.text),
+    };
+    html! { <div class="markdown">{ content }</div> }
+}
+
+/// Whether it is one paragraph without markup, as a first visit's notes are. They then need no parser.
+fn is_plain(text: &str) -> bool {
+    let is_prose = |byte: u8| byte.is_ascii_alphanumeric() || b" ,.'".contains(&byte);
+    text.starts_with(|first: char| first.is_ascii_alphabetic())
+        && !text.ends_with(' ')
+        && text.bytes().all(is_prose)
+}
+
+#[inline(never)]
+fn marked_up(text: &str) -> Html {
+    content(&mut Parser::new_ext(text, OPTIONS), 0, "td")
 }
 
 /// What comes before the end of the element that is open. `cell` is the tag of a table's cell.

@@ -205,7 +205,7 @@ fn statement(table: &TableReport, ticks: &Ticks, dialect: SqlDialect) -> String 
         let ty = match column.ty.as_str() {
             "null" => "TEXT".into(),
             "timestamp" if dialect == SqlDialect::SqlServer => "DATETIME2".into(),
-            ty => ty.replace("text(", "varchar(").to_uppercase(),
+            ty => ty.replace("text(", "varchar(").to_ascii_uppercase(),
         };
         let is_identity = ticks.identity.as_ref() == Some(&column.name);
         let identity = if is_identity { identity } else { "" };
