@@ -54,7 +54,7 @@ pub enum Reply {
     Followed(u32, Vec<Edit>, Meanings),
     /// The job with this id has run. The page is likely to ask for the same cells as last time,
     /// so they come along, and are drawn in the same frame as the report.
-    Finished(u32, Report, Option<Box<(Question, Answer)>>),
+    Finished(u32, Report, Option<Box<Foreseen>>),
     /// Follows `Finished`: the job's `[[checks]]` that do not hold.
     Checked(u32, Vec<Diagnostic>),
     Answer(u32, Result<Answer, Diagnostic>),
@@ -221,6 +221,25 @@ impl Window {
     pub fn has(&self, cell: Cell) -> bool {
         let columns = self.first_column..self.first_column + self.columns.len();
         self.row(cell.row).is_some() && columns.contains(&cell.column)
+    }
+}
+
+/// The answer to a [`Question::Window`] of these rows and columns, before it is asked.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Foreseen {
+    pub rows: Range<usize>,
+    pub columns: Range<usize>,
+    pub window: Window,
+}
+
+impl Foreseen {
+    pub fn into_parts(self) -> (Question, Answer) {
+        let question = Question::Window {
+            source: self.window.source.clone(),
+            rows: self.rows,
+            columns: self.columns,
+        };
+        (question, Answer::Window(self.window))
     }
 }
 

@@ -101,7 +101,11 @@ impl Room {
     }
 }
 
-pub fn make<const IS_FULL: bool>(outcome: &Outcome, export: &Export, open: OpenWriter) -> Result<File, Diagnostic> {
+pub fn make<const IS_FULL: bool>(
+    outcome: &Outcome,
+    export: &Export,
+    open: OpenWriter,
+) -> Result<File, Diagnostic> {
     let formulas = if export.exact {
         Formulas::Exact
     } else {
@@ -151,9 +155,9 @@ fn written<const IS_FULL: bool>(
         return Ok(files.pop().ok_or("the last run wrote no such file")?);
     }
     if !IS_FULL {
- return give_way();
- }
- let entries: Vec<_> = files.iter().map(|file| (&file.name, &file.bytes)).collect();
+        return give_way();
+    }
+    let entries: Vec<_> = files.iter().map(|file| (&file.name, &file.bytes)).collect();
     Ok(File {
         name: "rowplay.zip".into(),
         bytes: write::zip(&entries)?,

@@ -3,6 +3,7 @@
 //! A run is a future. The worker polls it in short slices and reads its messages in between, so
 //! that it can answer from the last finished run, and drop this one when a newer job arrives.
 
+mod answer;
 mod cell;
 mod convert;
 mod export;
@@ -14,19 +15,19 @@ mod window;
 use std::{
     cell::{Cell, OnceCell, RefCell},
     collections::VecDeque,
+    ops::Range,
     pin::Pin,
     rc::Rc,
     task::{Context, Waker},
 };
 
 use js_sys::Array;
-use rowplay_engine::{Drivers, Files, Meanings, Outcome, Playground, Watcher, explain};
+use rowplay_engine::{Drivers, Meanings, Outcome, Playground, Watcher};
 use rowplay_model::{
-    Diagnostic, Following, OutputRef, Pipeline, assist::Function, inspect::Change, job::Focus,
-    report::Progress, trace::RowRef,
+    Diagnostic, Following, Pipeline, assist::Function, job::Focus, report::Progress,
 };
-use rowplay_protocol::{Answer, Question, Reply, Request, RowSource, RunRequest};
-use rowplay_table::{Clock, read};
+use rowplay_protocol::{Foreseen, Question, Reply, Request, RowSource, RunRequest};
+use rowplay_table::Clock;
 use rowplay_teach::{Exercise, marking};
 use wasm_bindgen::prelude::*;
 use web_sys::{MessageChannel, MessageEvent};
@@ -36,6 +37,9 @@ pub use crate::{convert::start_converter, host::region};
 
 /// How many milliseconds a run may go on before the worker looks at its messages.
 const SLICE_MS: f64 = 30.0;
+
+/// Rows and columns.
+type Area = (RowSource, Range<usize>, Range<usize>);
 
 type Task = Pin<Box<dyn Future<Output = ()>>>;
 
@@ -83,7 +87,7 @@ struct Worker<const IS_FULL: bool> {
     answering: RefCell<VecDeque<Task>>,
     jobs: Rc<Jobs>,
     /// The last question about the cells of a step's output. A table's may take long to find.
-    last_window: RefCell<Option<Question>>,
+    last_window: RefCell<Option<Area>>,
     /// A message to itself brings on the next slice, without the delay of a timer.
     alarm: MessageChannel,
 }
@@ -154,11 +158,13 @@ impl<const IS_FULL: bool> Worker<IS_FULL> {
             Request::Stop => drop(self.running.take()),
             Request::Ask(number, question) => {
                 if let Question::Window {
-                    source: RowSource::Output(_),
-                    ..
-                } = question
+                    source: source @ RowSource::Output(_),
+                    rows,
+                    columns,
+                } = &question
                 {
-                    self.last_window.replace(Some(question.clone()));
+                    self.last_window
+                        .replace(Some((source.clone(), rows.clone(), columns.clone())));
                 }
                 // A worker that takes over for one of these has yet to make the rows that it is of.
                 let waits = matches!(
@@ -216,7 +222,7 @@ impl<const IS_FULL: bool> Worker<IS_FULL> {
     async fn run(self: Rc<Self>, job: RunRequest, uploads: Uploads) {
         if let Some(finished) = self.refocused(&job) {
             host::send(&Reply::Followed(job.id, Vec::new(), job.meanings), None);
-            let failed = self.finish(finished).await.failed.get().cloned();
+            let failed = self.finish(finished).failed.get().cloned();
             return host::send(&Reply::Checked(job.id, failed.unwrap_or_default()), None);
         }
         let request = rowplay_engine::RunInputs {
@@ -254,7 +260,7 @@ impl<const IS_FULL: bool> Worker<IS_FULL> {
             clock: request.clock.unread(),
             outcome,
         };
-        let finished = Rc::downgrade(&self.finish(finished).await);
+        let finished = Rc::downgrade(&self.finish(finished));
         if let Some(pipeline) = to_check {
             let request = rowplay_engine::RunInputs {
                 run: None,
@@ -287,11 +293,8 @@ impl<const IS_FULL: bool> Worker<IS_FULL> {
     }
 
     /// Tells the page of a job's outcome, and answers from it from now on.
-    async fn finish(&self, finished: Finished) -> Rc<Finished> {
-        let (report, foreseen) = (
-            finished.outcome.report.clone(),
-            self.foresee(&finished).await,
-        );
+    fn finish(&self, finished: Finished) -> Rc<Finished> {
+        let (report, foreseen) = (finished.outcome.report.clone(), self.foresee(&finished));
         host::send(&Reply::Finished(finished.job, report, foreseen), None);
         self.jobs.finished.replace(Rc::new(finished));
         self.jobs.finished.borrow().clone()
@@ -345,157 +348,15 @@ impl<const IS_FULL: bool> Worker<IS_FULL> {
         Ok(pipeline)
     }
 
-    async fn foresee(&self, finished: &Finished) -> Option<Box<(Question, Answer)>> {
-        let question = self.last_window.borrow().clone()?;
-        let (answer, _) = self
-            .answer(finished, question.clone(), &Array::new())
-            .await
-            .ok()?;
-        Some(Box::new((question, answer)))
-    }
-
-    async fn answer(
-        &self,
-        finished: &Finished,
-        question: Question,
-        files: &Array,
-    ) -> Result<(Answer, Option<Vec<u8>>), Diagnostic> {
+    fn foresee(&self, finished: &Finished) -> Option<Box<Foreseen>> {
+        let (source, rows, columns) = self.last_window.borrow().clone()?;
         let Finished { job, outcome, .. } = finished;
-        Ok(match question {
-            Question::Teach(task, uploads) => {
-                let files = files.iter().map(JsCast::unchecked_into);
-                let uploads = Uploads::default().renewed(uploads.iter().zip(files));
-                (
-                    Answer::Teach(teach::carry_out::<IS_FULL>(self.drivers, task, &uploads)?),
-                    None,
-                )
-            }
-            Question::Window {
-                source,
-                rows,
-                columns,
-            } => {
-                let window = window::cut::<IS_FULL>(outcome, *job, source, rows, columns)?;
-                (Answer::Window(window), None)
-            }
-            Question::Functions => {
-                let functions = rowplay_engine::functions::<IS_FULL>().chain((self.sql_help)());
-                (Answer::Functions(functions.collect()), None)
-            }
-            Question::Probe { step, row } => {
-                let row = row.as_ref().map(|(of, row)| (OutputRef::parse(of), *row));
-                (Answer::Probe(outcome.probe(&step, row)), None)
-            }
-            Question::Prompt { .. } | Question::Changes(_) | Question::Pane(..) if !IS_FULL => {
-                give_way()?
-            }
-            Question::Pane(options, shown) => {
-                let pipeline = finished
-                    .pipeline
-                    .as_ref()
-                    .ok_or("the pipeline has not run")?;
-                (
-                    Answer::Pane(rowplay_panes::draw(pipeline, outcome, &options, &shown)?),
-                    None,
-                )
-            }
-            Question::Prompt { database, sql } => {
-                (Answer::Prompt(outcome.prompt(&database, &sql)?), None)
-            }
-            Question::Cell(source, at) => {
-                let whole = cell::read(&window::listing::<IS_FULL>(outcome, &source)?, at);
-                (Answer::Cell(whole), None)
-            }
-            Question::Profile(source, column) => {
-                let profile = explain::profile(&window::table(outcome, &source)?, column);
-                (Answer::Profile(profile), None)
-            }
-            Question::Find(source, search) => {
-                let finding = explain::find(&window::listing::<IS_FULL>(outcome, &source)?, search);
-                (Answer::Find(finding), None)
-            }
-            Question::Changes(source) => {
-                let changes = window::listing::<IS_FULL>(outcome, &source)?.changes;
-                (
-                    Answer::Changes(Change::ALL.map(|it| changes.count(it))),
-                    None,
-                )
-            }
-            Question::Trace(RowSource::Output(output), row) => {
-                (Answer::Trace(outcome.trace(&RowRef { output, row })?), None)
-            }
-            Question::Trace(RowSource::Table { .. }, _) | Question::Plan(_) if !IS_FULL => {
-                give_way()?
-            }
-            Question::Trace(RowSource::Table { database, table }, row) => {
-                let trace = outcome.trace_stored(Some(&database), &table, row)?;
-                (Answer::Trace(trace), None)
-            }
-            Question::Plan(step) => (Answer::Plan(outcome.plan(&step)?), None),
-            Question::TraceCell(at, name) => {
-                (Answer::TraceCell(outcome.trace_cell(&at, &name)?), None)
-            }
-            Question::Play(output, position) => (
-                Answer::Play(outcome.play(OutputRef::parse(&output), position)?),
-                None,
-            ),
-            Question::Excerpt(_) | Question::Sheets(..) if !IS_FULL => give_way()?,
-
-            Question::Excerpt(subject) => {
-                let pipeline = finished
-                    .pipeline
-                    .as_ref()
-                    .ok_or("the pipeline has not run")?;
-                let excerpt = self
-                    .playground
-                    .excerpt(pipeline, &finished.clock, outcome, &subject);
-                (Answer::Excerpt(apart(excerpt).await?), None)
-            }
-            Question::Export(what) => {
-                let export::File {
-                    name,
-                    bytes,
-                    guarded,
-                    is_marked,
-                } = export::make::<IS_FULL>(outcome, &what, self.drivers.open_writer)?;
-                (
-                    Answer::Export {
-                        name,
-                        guarded,
-                        is_marked,
-                    },
-                    Some(bytes),
-                )
-            }
-            Question::Sheets(upload, wanted) => {
-                let files = [(&upload, files.get(0).unchecked_into())];
-                let bytes = Uploads::default()
-                    .renewed(files.into_iter())
-                    .get(&upload.name)?;
-                let workbook = bytes.filter(|bytes| read::is_workbook(bytes));
-                let cut = workbook.map(|bytes| read::only_sheets(&bytes, &wanted));
-                let (bytes, names) = cut.transpose()?.unzip();
-                (Answer::Sheets(names.unwrap_or_default()), bytes)
-            }
-            Question::Gather(source) => {
-                for column in window::table(outcome, &source)?.columns() {
-                    column.array();
-                }
-                (Answer::Gathered, None)
-            }
-            Question::NewTask { pipeline, kind } => (
-                Answer::NewStep(outcome.new_task(&Pipeline::parse(&pipeline)?, &kind)),
-                None,
-            ),
-            Question::NewStep {
-                pipeline,
-                kind,
-                from,
-            } => {
-                let step = outcome.new_step(&Pipeline::parse(&pipeline)?, &kind, &from);
-                (Answer::NewStep(step), None)
-            }
-        })
+        let window = window::cut::<IS_FULL>(outcome, *job, source, rows.clone(), columns.clone());
+        Some(Box::new(Foreseen {
+            window: window.ok()?,
+            rows,
+            columns,
+        }))
     }
 }
 

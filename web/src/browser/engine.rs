@@ -232,7 +232,7 @@ impl Engine {
                     .emit(ResultsAction::Followed(id, edits, meanings).into());
             }
             Reply::Finished(id, report, prefetched) => {
-                self.state.borrow_mut().prefetched = prefetched.map(|it| *it);
+                self.state.borrow_mut().prefetched = prefetched.map(|it| it.into_parts());
                 self.dispatch
                     .emit(ResultsAction::Finished(id, report.into()).into());
             }

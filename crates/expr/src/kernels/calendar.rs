@@ -118,7 +118,6 @@ impl DatePart {
 
     /// A day that the new month lacks becomes its last.
     pub fn add(self, time: Timestamp, amount: i64) -> Result<Timestamp, String> {
-        // jiff's sum of a whole timestamp can panic with its error, and so links all its messages.
         let sum = || match self.length() {
             Length::Months(months) => {
                 let span = Span::new().try_months(amount.checked_mul(months)?).ok()?;
@@ -131,9 +130,7 @@ impl DatePart {
                     let per_second = SECOND / length;
                     SignedDuration::new(amount / per_second, (amount % per_second * length) as i32)
                 };
-                let clock = time.time().wrapping_add(duration);
-                let days = duration.checked_sub(clock.duration_since(time.time()))?;
-                Some(time.date().checked_add(days).ok()?.to_datetime(clock))
+                later_by(time, duration)
             }
         };
         let sum = sum().filter(|sum| sum.year() >= 1);
@@ -157,6 +154,21 @@ impl DatePart {
             }
         }
     }
+}
+
+/// `time.checked_add(duration)`, which can panic with an error of jiff's and so links all of its
+/// messages into a first visit.
+fn later_by(time: Timestamp, duration: SignedDuration) -> Option<Timestamp> {
+    let since = (time.time().duration_since(Time::midnight())).checked_add(duration)?;
+    let seconds = since
+        .as_secs()
+        .checked_sub((since.subsec_nanos() < 0).into())?;
+    let of_day = seconds.rem_euclid(DAY / SECOND);
+    let days = SignedDuration::from_secs(seconds.checked_sub(of_day)?);
+    let [hour, minute, second] = [of_day / 3600, of_day / 60 % 60, of_day % 60].map(|it| it as i8);
+    let nanosecond = since.subsec_nanos().rem_euclid(SECOND as i32);
+    let clock = Time::new(hour, minute, second, nanosecond).ok()?;
+    Some(time.date().checked_add(days).ok()?.to_datetime(clock))
 }
 
 pub fn date(year: i64, month: i64, day: i64) -> Result<Date, String> {
@@ -194,5 +206,37 @@ pub fn time_as(ty: Type, time: Timestamp) -> Value<'static> {
     match ty {
         Type::Date => Value::Date(time.date()),
         _ => Value::Timestamp(time),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_duration_is_added_as_jiff_adds_it() {
+        let noon = Timestamp::constant(2020, 2, 28, 12, 0, 0, 500);
+        let sizes = [
+            0,
+            1,
+            501,
+            SECOND,
+            DAY / 2,
+            DAY - 1,
+            DAY,
+            400 * DAY + 7,
+            i64::MAX,
+        ];
+        let durations = (sizes.into_iter().flat_map(|it| [it, -it])).flat_map(|it| {
+            [
+                SignedDuration::from_nanos(it),
+                SignedDuration::from_secs(it),
+            ]
+        });
+        for duration in durations {
+            for time in [noon, noon.start_of_day(), Timestamp::MAX, Timestamp::MIN] {
+                assert_eq!(later_by(time, duration), time.checked_add(duration).ok());
+            }
+        }
     }
 }

@@ -71,11 +71,18 @@ pub fn SetEditor() -> Html {
     let tracks = listings.iter().flatten().flat_map(|it| &it.tracks);
     let unit = |(key, unit): (usize, &Unit)| {
         let exercises = unit.entries.iter().filter(|it| it.is_exercise());
-        group(key, &unit.title, exercises.cloned().map(Pick::Listed).collect())
+        group(
+            key,
+            &unit.title,
+            exercises.cloned().map(Pick::Listed).collect(),
+        )
     };
     let own = own.iter().cloned().map(Box::new).map(Pick::Own);
     let units = (1..).zip(tracks.flat_map(|it| &it.units)).map(unit);
-    let groups: Html = [group(0, "Your exercises", own.collect())].into_iter().chain(units).collect();
+    let groups: Html = [group(0, "Your exercises", own.collect())]
+        .into_iter()
+        .chain(units)
+        .collect();
     let points = |(index, (pick, points)): (usize, &(Pick, String))| {
         let picks = picks.clone();
         let on_input = move |typed| {

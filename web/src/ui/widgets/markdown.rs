@@ -96,3 +96,29 @@ fn is_harmless(address: &str) -> bool {
     let starts = ["https://", "http://", "mailto:", "#"];
     starts.iter().any(|start| address.starts_with(start))
 }
+
+#[cfg(test)]
+mod tests {
+    use pulldown_cmark::TagEnd;
+
+    use super::*;
+
+    #[test]
+    fn the_parser_reads_plain_text_as_one_paragraph_of_itself() {
+        let ascii = || (0..128u8).map(char::from);
+        let pairs = ascii().flat_map(|a| ascii().map(move |b| (a, b)));
+        let texts =
+            pairs.flat_map(|(a, b)| [format!("{a}{b}"), format!("{a}{b} x"), format!("x {a}x{b}")]);
+        let plain = Vec::from_iter(texts.filter(|it| is_plain(it)));
+        assert!(plain.len() > 1000);
+        for text in plain {
+            let expected = [
+                Event::Start(Tag::Paragraph),
+                Event::Text(text.as_str().into()),
+                Event::End(TagEnd::Paragraph),
+            ];
+            let events = pulldown_cmark::TextMergeStream::new(Parser::new_ext(&text, OPTIONS));
+            assert_eq!(Vec::from_iter(events), expected);
+        }
+    }
+}
