@@ -4,6 +4,7 @@ mod gallery;
 mod offline;
 mod page;
 mod requirements;
+mod split;
 mod styles;
 
 use std::env;
@@ -59,8 +60,12 @@ pub fn build(mut shell: Shell, profile: Profile) -> Result<()> {
     trunk.run()?;
 
     let index = dist().join("index.html");
+    let mut html = styles::join(&fs::read_to_string(&index)?, &dist())?;
+    if profile == Profile::Release {
+        html = split::page(&html, &dist())?;
+        split::worker(WORKERS[0], &dist())?;
+    }
     let worker = version_worker(&dist()).context("cannot put the worker in its folder")?;
-    let html = styles::join(&fs::read_to_string(&index)?, &dist())?;
     gallery::write(&root().join("static"), &dist())?;
     let release = offline::write_service_worker(&dist())?;
     let html = page::finish(&html, &worker, &release)?;
@@ -69,7 +74,8 @@ pub fn build(mut shell: Shell, profile: Profile) -> Result<()> {
     Ok(())
 }
 
-/// The user's compiler flags, SIMD, and those that keep local paths out of panic messages.
+/// The user's compiler flags, SIMD, names of functions that say which types they are for, and
+/// flags that keep local paths out of panic messages.
 fn release_flags(shell: &Shell) -> String {
     let sysroot = shell.ask("rustc", &["--print", "sysroot"]);
     // Where two prefixes match, the later one wins.
@@ -84,7 +90,7 @@ fn release_flags(shell: &Shell) -> String {
     let own = env::var("RUSTFLAGS").unwrap_or_default();
     let flags: Vec<String> = own
         .split_whitespace()
-        .chain(["-Ctarget-feature=+simd128"])
+        .chain(["-Ctarget-feature=+simd128", "-Csymbol-mangling-version=v0"])
         .map(String::from)
         .chain(remaps)
         .collect();
