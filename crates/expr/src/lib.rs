@@ -20,6 +20,7 @@
 mod aggregates;
 mod assignment;
 mod built_in;
+mod candidates;
 mod casts;
 mod check;
 mod environment;

@@ -7,6 +7,7 @@ use rowplay_table::{Clock, Date, Decimal, Type, Value};
 
 use crate::{
     assignment::Setter,
+    candidates::Candidates,
     casts::{Cast, informatica, ssis},
     kernels::{Arguments, numbers::Computed},
     syntax::{Operator, Unary, excerpt},
@@ -77,6 +78,20 @@ pub(crate) struct Decode {
     /// What to look for, and what that gives.
     pub arms: Vec<(Node, Node)>,
     pub otherwise: Node,
+    /// What the arms look for, if it is all constant.
+    pub searches: Option<Candidates>,
+}
+
+impl Decode {
+    pub fn new(value: Node, arms: Vec<(Node, Node)>, otherwise: Node) -> Decode {
+        let mut searches = arms.iter().map(|(search, _)| search.as_constant());
+        Decode {
+            searches: Candidates::new(value.ty, &mut searches, false),
+            value,
+            arms,
+            otherwise,
+        }
+    }
 }
 
 /// A function of the values of all its arguments, and of nothing else.
@@ -85,6 +100,8 @@ pub(crate) struct Apply {
     /// Carries out the operation, with whatever could be settled while checking.
     pub body: Box<dyn Body>,
     pub arguments: Vec<Node>,
+    /// How many of the last arguments are constants that the body already has.
+    pub known: usize,
     /// Whether any NULL argument gives NULL.
     pub strict: bool,
 }
@@ -204,6 +221,7 @@ impl Node {
             operation,
             body: Box::new(body),
             arguments: vec![self],
+            known: 0,
             strict: true,
         };
         Node::apply(apply, ty, span)
@@ -263,6 +281,12 @@ impl Node {
 }
 
 impl Apply {
+    /// The arguments whose values the body needs.
+    #[inline]
+    pub fn given(&self) -> &[Node] {
+        &self.arguments[..self.arguments.len() - self.known]
+    }
+
     fn fixed_value(&self) -> Option<Value<'static>> {
         let values: Option<Vec<_>> = self.arguments.iter().map(Node::fixed_value).collect();
         self.to(&mut values?).ok()

@@ -1,7 +1,5 @@
 //! Date formats such as `DD-MON-YYYY HH24:MI`, as Informatica and Oracle write them.
 
-use std::fmt::Write;
-
 use jiff::{Span, civil::Time};
 
 use crate::{Date, Timestamp, Value, time};
@@ -167,27 +165,26 @@ impl DateFormat {
     pub fn format(&self, time: Timestamp) -> String {
         let mut text = String::with_capacity(self.source.len());
         for piece in &self.pieces {
-            // Writing to a string cannot fail.
-            _ = match *piece {
-                Piece::Literal(ref literal) => text.write_str(literal),
-                Piece::Separator(sign) => text.write_char(sign),
+            match *piece {
+                Piece::Literal(ref literal) => text += literal,
+                Piece::Separator(sign) => text.push(sign),
                 Piece::Number(part, width) => {
-                    write!(text, "{:0width$}", part.of(time) % 10_i64.pow(width as u32))
+                    push_padded(&mut text, part.of(time) % 10_i64.pow(width as u32), width)
                 }
                 Piece::Fraction(width) => {
                     let width = width.unwrap_or(6);
                     let digits = time.subsec_nanosecond() / 10_i32.pow(9 - width as u32);
-                    write!(text, "{digits:0width$}")
+                    push_padded(&mut text, digits.into(), width)
                 }
                 Piece::Name(part, names, style) => {
                     let name = names[part.of(time) as usize - 1];
                     match style {
-                        Style::Capitalized => text.write_str(name),
-                        Style::Upper => text.write_str(&name.to_ascii_uppercase()),
-                        Style::Lower => text.write_str(&name.to_ascii_lowercase()),
+                        Style::Capitalized => text += name,
+                        Style::Upper => text += &name.to_ascii_uppercase(),
+                        Style::Lower => text += &name.to_ascii_lowercase(),
                     }
                 }
-            };
+            }
         }
         text
     }
@@ -256,6 +253,14 @@ impl DateFormat {
             None => !self.pieces[..at].last().is_some_and(is_number),
         }
     }
+}
+
+/// Adds a number that is not negative, with zeros before it up to a width.
+pub fn push_padded(text: &mut String, number: i64, width: usize) {
+    if number >= 10 || width > 1 {
+        push_padded(text, number / 10, width.saturating_sub(1));
+    }
+    text.push(char::from(b'0' + (number % 10) as u8));
 }
 
 /// The token that `text` starts with, and its length.

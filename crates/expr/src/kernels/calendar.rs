@@ -111,7 +111,12 @@ impl DatePart {
             }
             Length::Nanoseconds(length) => {
                 let to_monday = if self == DatePart::IsoWeek { DAY } else { 0 };
-                (nanoseconds(ORIGIN, time) - i128::from(to_monday)) / i128::from(length)
+                let since = time.duration_since(ORIGIN);
+                match length / SECOND {
+                    // 128-bit division is slow.
+                    0 => since.as_nanos() / i128::from(length),
+                    seconds => ((since.as_secs() - to_monday / SECOND) / seconds).into(),
+                }
             }
         }
     }

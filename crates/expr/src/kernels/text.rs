@@ -28,9 +28,14 @@ pub fn count(text: &str) -> i64 {
 /// How many bytes the first `characters` take: none if that is negative, and all if too many.
 pub fn offset(text: &str, characters: i64) -> usize {
     let characters = usize::try_from(characters.max(0)).unwrap_or(usize::MAX);
-    text.char_indices()
-        .nth(characters)
-        .map_or(text.len(), |(at, _)| at)
+    match text.as_bytes().get(..characters) {
+        None => text.len(),
+        Some(start) if start.is_ascii() => characters,
+        _ => text
+            .char_indices()
+            .nth(characters)
+            .map_or(text.len(), |(at, _)| at),
+    }
 }
 
 /// The bytes of up to `length` characters, after the first `skipped`.
@@ -53,6 +58,55 @@ pub fn skipped_before(text: &str, start: i64) -> i64 {
     }
 }
 
+/// As [`str::contains`], which takes longer to start than a short list takes to read.
+#[inline]
+pub fn has(list: &str, character: char) -> bool {
+    match list.len() {
+        ..32 => list.chars().any(|it| it == character),
+        _ => list.contains(character),
+    }
+}
+
+/// As [`str::find`], which is likewise slow to start.
+pub fn first_byte(text: &str, search: &str) -> Option<usize> {
+    let (bytes, wanted) = (text.as_bytes(), search.as_bytes());
+    match wanted {
+        [first, ..] if bytes.len() < 256 => {
+            (0..bytes.len()).find(|at| bytes[*at] == *first && bytes[*at..].starts_with(wanted))
+        }
+        _ => text.find(search),
+    }
+}
+
+/// As [`str::split`], at a separator that is not empty.
+pub fn split<'t>(text: &'t str, separator: &str) -> impl Iterator<Item = &'t str> {
+    let mut rest = Some(text);
+    std::iter::from_fn(move || {
+        let text = rest?;
+        let end = first_byte(text, separator);
+        rest = end.map(|end| &text[end + separator.len()..]);
+        Some(&text[..end.unwrap_or(text.len())])
+    })
+}
+
+/// Adds two of these digits for each byte.
+pub fn push_hex(text: &mut String, bytes: &[u8], digits: &[u8; 16]) {
+    text.reserve(2 * bytes.len());
+    for byte in bytes {
+        text.push(digits[usize::from(byte >> 4)].into());
+        text.push(digits[usize::from(byte & 15)].into());
+    }
+}
+
+pub const CAPITAL_HEX: &[u8; 16] = b"0123456789ABCDEF";
+
+/// In hexadecimal digits with small letters, as a hash is written.
+pub fn hex(bytes: &[u8]) -> String {
+    let mut text = String::new();
+    push_hex(&mut text, bytes, b"0123456789abcdef");
+    text
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Trim {
     Start,
@@ -63,8 +117,8 @@ pub enum Trim {
 impl Trim {
     /// The bytes that are left when any of these characters are stripped.
     pub fn of(self, text: &str, characters: &str) -> Range<usize> {
-        let rest = text.trim_start_matches(|c| self != Trim::End && characters.contains(c));
-        let kept = rest.trim_end_matches(|c| self != Trim::Start && characters.contains(c));
+        let rest = text.trim_start_matches(|c| self != Trim::End && has(characters, c));
+        let kept = rest.trim_end_matches(|c| self != Trim::Start && has(characters, c));
         let start = text.len() - rest.len();
         start..start + kept.len()
     }
@@ -87,10 +141,13 @@ impl Pad {
         let rest = &fill[..offset(fill, missing % count(fill))];
         let repeated = times.saturating_mul(fill.len());
         check_length(repeated.saturating_add(rest.len() + text.len()))?;
-        Ok(Cow::Owned(match self {
-            Pad::Start => fill.repeat(times) + rest + text,
-            Pad::End => [text, &fill.repeat(times), rest].concat(),
-        }))
+        let (before, after) = match self {
+            Pad::Start => ("", text),
+            Pad::End => (text, ""),
+        };
+        let mut padded = String::with_capacity(repeated + rest.len() + text.len()) + before;
+        padded.extend(std::iter::repeat_n(fill, times));
+        Ok(Cow::Owned(padded + rest + after))
     }
 }
 
@@ -127,6 +184,8 @@ impl CaseMapping {
         let (mut written, mut starts_word) = (String::with_capacity(text.len()), true);
         for letter in text.chars() {
             match is_capital(starts_word) {
+                true if letter.is_ascii() => written.push(letter.to_ascii_uppercase()),
+                false if letter.is_ascii() => written.push(letter.to_ascii_lowercase()),
                 true => self.push(&mut written, letter, letter.to_uppercase()),
                 false => self.push(&mut written, letter, letter.to_lowercase()),
             }
@@ -151,7 +210,7 @@ pub fn find(text: &str, search: &str, start: i64, occurrence: i64) -> Result<i64
     let found = match skipped_before(text, start) {
         ..0 => None,
         skipped if start >= 0 => {
-            let first = |from: usize| Some(from + text[from..].find(search)?);
+            let first = |from: usize| Some(from + first_byte(&text[from..], search)?);
             let next = |at: &usize| first(at + text[*at..].chars().next()?.len_utf8());
             nth(first(offset(text, skipped)), next, passed)
         }
@@ -171,9 +230,10 @@ fn nth(first: Option<usize>, next: impl Fn(&usize) -> Option<usize>, n: usize) -
 
 /// Replaces every `old`, unless that is empty.
 pub fn replace(text: &str, old: &str, new: &str) -> Result<String, String> {
-    let mut rewriter = Rewriter::new(text);
-    for (at, _) in text.match_indices(old).take_while(|_| !old.is_empty()) {
-        rewriter.replace(at..at + old.len(), new)?;
+    let (mut rewriter, mut at) = (Rewriter::new(text), 0);
+    while let Some(skipped) = first_byte(&text[at..], old).filter(|_| !old.is_empty()) {
+        at += skipped + old.len();
+        rewriter.replace(at - old.len()..at, new)?;
     }
     rewriter.finish()
 }
@@ -184,7 +244,9 @@ pub fn repeat(text: &str, times: usize) -> Result<String, String> {
 }
 
 pub fn reverse(text: &str) -> String {
-    text.chars().rev().collect()
+    let mut reversed = String::with_capacity(text.len());
+    reversed.extend(text.chars().rev());
+    reversed
 }
 
 /// The Unicode number of the first character.
@@ -212,7 +274,7 @@ impl<'t> Rewriter<'t> {
         Rewriter {
             source,
             copied: 0,
-            written: String::new(),
+            written: String::with_capacity(source.len() + 16),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Works a tree out a column at a time, where nothing is carried from row to row.
 //!
-//! Each part is worked out for just the rows that the [`Evaluator`](super::Evaluator) would reach
+//! Each part is worked out for just the rows that the [`Evaluator`] would reach
 //! it on. If one fails the answer is `None`, and the caller goes through the batch row by row to
 //! say why.
 
@@ -8,7 +8,7 @@ use std::{borrow::Cow, cmp::Ordering, iter};
 
 use rowplay_table::{Array, ArrayBuilder, Decimal, RowIndex, Table, Type, Value, Values};
 
-use super::operators;
+use super::{Evaluator, operators};
 use crate::{
     casts::informatica::to_text,
     kernels::numbers::{Arithmetic, truth},
@@ -19,24 +19,33 @@ use crate::{
 /// Row by row only one value is held at a time, so long texts are left to that.
 const MOST_TEXT_BYTES: usize = 1 << 20;
 
-/// Whether [`evaluate`] knows every part of the tree, and there are few enough to hold a batch of
-/// each.
+/// Whether no row depends on another, and there are few enough parts to hold a batch of each.
 pub(crate) fn suits(root: &Node) -> bool {
     const MOST_PARTS: usize = 100;
-    let mut unseen = vec![root];
-    for _ in 0..=MOST_PARTS {
-        match unseen.pop().map(|node| &node.kind) {
-            None => return true,
-            Some(NodeKind::Constant(_) | NodeKind::Column(_)) => {}
-            Some(NodeKind::Chain(first, links)) => {
-                unseen.extend(links.iter().map(|link| &link.right).chain([&**first]));
-            }
-            Some(NodeKind::If(it)) => unseen.extend([&it.test, &it.then, &it.otherwise]),
-            Some(NodeKind::Apply(apply)) => unseen.extend(&apply.arguments),
-            Some(_) => return false,
-        }
+    parts(root).is_some_and(|count| count <= MOST_PARTS)
+}
+
+/// How many arrays it makes; what goes row by row makes one. `None` if it keeps or reaches anything besides its row.
+fn parts(node: &Node) -> Option<usize> {
+    fn sum(nodes: &mut dyn Iterator<Item = &Node>) -> Option<usize> {
+        nodes.map(parts).sum()
     }
-    false
+    let inner = match &node.kind {
+        NodeKind::Constant(_) | NodeKind::Column(_) => 0,
+        NodeKind::Chain(first, links) => {
+            parts(first)? + sum(&mut links.iter().map(|it| &it.right))?
+        }
+        NodeKind::If(it) => parts(&it.test)? + parts(&it.then)? + parts(&it.otherwise)?,
+        NodeKind::Apply(apply) => sum(&mut apply.given().iter())?,
+        NodeKind::Fallback(both) => sum(&mut both.iter()).and(Some(0))?,
+        NodeKind::Decode(it) => {
+            let arms = it.arms.iter().flat_map(|(search, result)| [search, result]);
+            sum(&mut arms.chain([&it.value, &it.otherwise])).and(Some(0))?
+        }
+        NodeKind::Fail { message, .. } => parts(message)?,
+        _ => return None,
+    };
+    Some(1 + inner)
 }
 
 /// A value for each of the rows.
@@ -51,7 +60,13 @@ pub(crate) fn evaluate(node: &Node, table: &Table, rows: &[u32]) -> Option<Array
         NodeKind::Chain(first, links) => chain(first, links, table, rows),
         NodeKind::If(choice) => choose(choice, node.ty, table, rows),
         NodeKind::Apply(function) => apply(function, node.ty, table, rows),
-        _ => None,
+        _ => {
+            let mut evaluator = Evaluator::new(table, &());
+            build(node.ty, rows.len(), |at| {
+                evaluator.start(rows[at] as usize);
+                evaluator.value(node).ok()
+            })
+        }
     }
 }
 
@@ -99,7 +114,7 @@ fn choose(choice: &If, ty: Type, table: &Table, rows: &[u32]) -> Option<Array> {
 
 fn apply(function: &Apply, ty: Type, table: &Table, rows: &[u32]) -> Option<Array> {
     let arguments = function
-        .arguments
+        .given()
         .iter()
         .map(|node| evaluate(node, table, rows));
     let arguments: Vec<Array> = arguments.collect::<Option<_>>()?;

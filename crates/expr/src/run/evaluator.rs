@@ -163,7 +163,7 @@ impl<'a> Evaluator<'a> {
             NodeKind::If(choice) => self.choose(choice),
             NodeKind::Decode(decode) => self.decode(decode),
             NodeKind::Fallback(values) => self.fallback(values),
-            NodeKind::Apply(apply) => match apply.arguments.len() {
+            NodeKind::Apply(apply) => match apply.given().len() {
                 1 => self.apply(apply, &mut [Value::Null], &node.span),
                 _ => self.apply_to_many(apply, &node.span),
             },
@@ -242,6 +242,11 @@ impl<'a> Evaluator<'a> {
 
     pub(super) fn arm(&mut self, decode: &'a Decode) -> Result<&'a Node, Failure> {
         let value = self.value(&decode.value)?;
+        if let Some(searches) = &decode.searches {
+            return Ok(searches
+                .position(&value)
+                .map_or(&decode.otherwise, |at| &decode.arms[at].1));
+        }
         for (search, result) in &decode.arms {
             let search = self.value(search)?;
             let both_null = value.is_null() && search.is_null();
@@ -268,12 +273,12 @@ impl<'a> Evaluator<'a> {
     }
 
     fn apply(&mut self, apply: &'a Apply, values: &mut [Value<'a>], span: &Span) -> Evaluated<'a> {
-        self.fill(values, &apply.arguments)?;
+        self.fill(values, apply.given())?;
         apply.to(values).map_err(failed_at(span))
     }
 
     fn apply_to_many(&mut self, apply: &'a Apply, span: &Span) -> Evaluated<'a> {
-        let count = apply.arguments.len();
+        let count = apply.given().len();
         match [const { Value::Null }; 6].get_mut(..count) {
             Some(values) => self.apply(apply, values, span),
             None => self.apply(apply, &mut vec![Value::Null; count], span),

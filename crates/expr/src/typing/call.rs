@@ -7,6 +7,7 @@ use rowplay_table::{Type, Value};
 
 use super::{Checked, Context, Want};
 use crate::{
+    candidates::Candidates,
     kernels::Arguments,
     signature::{name_in, parameters_in},
     tree::{Apply, Body, Callee, If, Node, NodeKind, Operation, unsized_type},
@@ -130,19 +131,39 @@ impl Call<'_> {
 
     /// A function that gives NULL if any argument is NULL.
     pub fn strict(self, ty: Type, body: impl Body) -> Checked {
-        Ok(self.finish(ty, Box::new(body), true))
+        Ok(self.finish(ty, Box::new(body), true, 0))
     }
 
     /// A function that sees NULL arguments.
     pub fn lenient(self, ty: Type, body: impl Body) -> Checked {
-        Ok(self.finish(ty, Box::new(body), false))
+        Ok(self.finish(ty, Box::new(body), false, 0))
     }
 
-    fn finish(self, ty: Type, body: Box<dyn Body>, strict: bool) -> Node {
+    /// The same, where the body has all arguments but the first already.
+    pub fn of_first(self, ty: Type, body: impl Body) -> Checked {
+        let known = self.arguments.len() - 1;
+        Ok(self.finish(ty, Box::new(body), false, known))
+    }
+
+    /// These arguments, if they are constants that the first can be sought among.
+    pub fn candidates(
+        &self,
+        places: impl Iterator<Item = usize>,
+        ignores_case: bool,
+    ) -> Option<Candidates> {
+        Candidates::new(
+            self.ty(0),
+            &mut places.map(|at| self.constant(at)),
+            ignores_case,
+        )
+    }
+
+    fn finish(self, ty: Type, body: Box<dyn Body>, strict: bool, known: usize) -> Node {
         let apply = Apply {
             operation: Operation::Function(self.callee()),
             body,
             arguments: self.arguments,
+            known,
             strict,
         };
         Node::apply(apply, ty, &self.span)

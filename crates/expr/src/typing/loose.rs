@@ -21,6 +21,7 @@ impl Node {
     ) -> Node {
         let fixed = Vec::new();
         let apply = Apply {
+            known: 0,
             operation: Operation::Function(Callee {
                 name,
                 fixed,

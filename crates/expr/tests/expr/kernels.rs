@@ -6,7 +6,7 @@ use rowplay_expr::kernels::{
         self,
         DatePart::{self, *},
     },
-    text,
+    regex, text,
 };
 
 const PARTS: [DatePart; 11] = [
@@ -51,4 +51,71 @@ proptest! {
         prop_assert_eq!(part.boundaries(just_before, time), 1);
         prop_assert_eq!(part.boundaries(time, part.add(time, -3).unwrap()), -3);
     }
+}
+
+/// Patterns of every kind of token, the rare among them.
+fn pattern() -> impl Strategy<Value = String> {
+    const ATOMS: &str = r"a a b B é € . . \w \W \d \s [ab] [^a] [a-cé] [[:upper:]] []a] [\]a] \x61 \u{9}a \. - ^ $ \b \B \A \z (?i) (?s) (?m) (?-i)";
+    const TIMES: [&str; 14] = [
+        "", "", "", "", "*", "+", "?", "*?", "+?", "??", "{2}", "{0,2}", "{1,3}?", "{2,}",
+    ];
+    let times = || prop::sample::select(&TIMES[..]);
+    let atom = (
+        prop::sample::select(Vec::from_iter(ATOMS.split(' '))),
+        times(),
+    );
+    let atom = atom.prop_map(|(atom, times)| [atom, times].concat());
+    atom.prop_recursive(3, 12, 4, move |inner| {
+        let parts = || prop::collection::vec(inner.clone(), 0..4);
+        prop_oneof![
+            2 => parts().prop_map(|it| it.concat()),
+            1 => parts().prop_map(|it| it.join("|")),
+            2 => (r"|\?:|\?i:|", inner.clone(), times()).prop_map(|(kind, it, times)| format!("({kind}{it}){times}")),
+        ]
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        cases: std::env::var("PROPTEST_CASES").map_or(1500, |cases| cases.parse().unwrap()),
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn a_pattern_in_much_use_finds_what_the_library_does(
+        source in pattern(),
+        texts in prop::collection::vec("[aaabbBé€1 \n\t.-]{0,9}|a{40}b?", 12),
+    ) {
+        let (Ok(ours), Ok(plain)) = (regex::compile(&source, ""), regex_lite::Regex::new(&source)) else {
+            return Ok(());
+        };
+        // Only then does it take the quick way.
+        (0..250).for_each(|_| _ = ours.is_match(""));
+        for text in &texts {
+            prop_assert_eq!(ours.is_match(text), plain.is_match(text));
+            prop_assert!(ours.find_iter(text).eq(plain.find_iter(text).map(|it| it.range())), "{text:?}");
+            for start in [0, text.ceil_char_boundary(1)] {
+                let groups = plain.captures_at(text, start);
+                let groups = groups.map(|all| Vec::from_iter(all.iter().map(|it| Some(it?.range()))));
+                prop_assert_eq!(ours.groups_at(text, start), groups, "{:?}", text);
+            }
+        }
+    }
+
+    #[test]
+    fn short_texts_are_searched_as_long_ones_are(whole in "[aéè]{0,8}", search in "[aé]{1,2}", skipped in 0..10_usize) {
+        prop_assert!(text::split(&whole, &search).eq(whole.split(&search)));
+        prop_assert_eq!(text::replace(&whole, &search, "-"), Ok(whole.replace(&search, "-")));
+        let start = String::from_iter(whole.chars().take(skipped));
+        prop_assert_eq!(text::offset(&whole, skipped as i64), start.len());
+    }
+}
+
+#[test]
+fn a_pattern_with_exponentially_many_ways_is_still_answered() {
+    let (pattern, text) = (regex::whole("(a|aa)+(a+a+)+b").unwrap(), "a".repeat(200));
+    assert!((0..300).all(|_| !pattern.is_match(&text)));
+    assert!(pattern.is_match(&(text + "b")));
 }

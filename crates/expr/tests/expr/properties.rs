@@ -223,6 +223,34 @@ proptest! {
         assert_columns_agree_with_rows(dialect, &source, &mixed_rows().take(&(0..rows).collect()));
     }
 
+    /// A candidate that reads the row makes the function compare with each in turn.
+    #[test]
+    fn constants_are_searched_as_other_candidates_are(
+        (column, candidates) in prop_oneof![
+            (words("ID PRICE NO_NUMBER"), vec(words("7 0 -3 12.5 1.50 1.5 -2e0 NULL 9223372036854775807"), 1..7)),
+            (words("NO_TEXT"), vec(words("'12' 'é' 'É' 'A' 'a' '' NULL"), 1..7)),
+        ],
+        (dialect, name) in select(vec![
+            (Dialect::Informatica, "IN"), (Dialect::Informatica, "INDEXOF"), (Dialect::Informatica, "DECODE"),
+            (Dialect::Pdi, "IN_LIST"), (Dialect::Pdi, "decode"),
+        ]),
+        last in words(", ,0 ,1"),
+    ) {
+        let input = mixed_rows();
+        let run = |first: String| {
+            let all = [first].into_iter().chain(candidates[1..].iter().cloned()).enumerate();
+            let all = all.map(|(at, it)| if name.eq_ignore_ascii_case("decode") { format!("{it}, {at}") } else { it });
+            let last = last.trim_end_matches(',');
+            let source = format!("X = {name}({column}, {}{last})", Vec::from_iter(all).join(", "));
+            let ports = Ports::compile(&ports(&[&source]), input.schema(), &environment(dialect)).ok()?;
+            Some(shown(&ports.run(&input, &(), &mut stop).ok()?))
+        };
+        let choice = if dialect == Dialect::Pdi { "IF" } else { "IIF" };
+        if let Some(want) = run(format!("{choice}(ID > 0, {0}, {0})", candidates[0])) {
+            prop_assert_eq!(run(candidates[0].clone()), Some(want));
+        }
+    }
+
     #[test]
     fn any_column_can_be_named(name in prop_oneof![characters(6), words(STRAYS), words(VALUES)]) {
         let schema = Schema::from_iter([Field::new(&name, Type::Date)]);

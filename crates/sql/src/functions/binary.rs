@@ -37,8 +37,8 @@ pub const FUNCTIONS: &[Function] = &[
         "SHA2(text, bits)",
         "The SHA-2 hash of 224, 256, 384 or 512 bits, as hexadecimal digits.",
         &[overload(&[Binary, Whole], TEXT, |a| match a.whole(1) {
-            0 => small_digits(&hash_of(a, "SHA256")?),
-            bits @ (224 | 256 | 384 | 512) => small_digits(&hash_of(a, &format!("SHA{bits}"))?),
+            0 | 256 => small_digits(&hash_of(a, "SHA256")?),
+            bits @ (224 | 384 | 512) => small_digits(&hash_of(a, &format!("SHA{bits}"))?),
             _ => Ok(Value::Null),
         })],
     ),

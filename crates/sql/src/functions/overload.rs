@@ -71,9 +71,9 @@ pub struct Call<'s, 'a> {
     pub memo: &'s Memo,
 }
 
-/// What a call last made of a pattern or a format, which is mostly the same in every row.
+/// What a call lately made of its patterns or formats, of which there are mostly few.
 #[derive(Debug, Default)]
-pub struct Memo(RefCell<Option<Made>>);
+pub struct Memo(RefCell<Vec<Made>>);
 
 /// With the texts that it was made of.
 type Made = (Vec<String>, Rc<dyn Any>);
@@ -89,14 +89,22 @@ impl Call<'_, '_> {
         texts: &[&str],
         make: impl FnOnce() -> Result<T, String>,
     ) -> Result<Rc<T>, String> {
+        const MOST: usize = 16;
         let mut memo = self.memo.0.borrow_mut();
-        if let Some((_, made)) = memo.as_ref().filter(|(known, _)| known == texts)
+        // `memcmp` can be very slow on empty texts, which point nowhere.
+        let same = |(a, b): (&String, &&str)| a.len() == b.len() && (a.is_empty() || a == b);
+        if let Some((_, made)) = memo
+            .iter()
+            .find(|(known, _)| known.iter().zip(texts).all(same))
             && let Ok(made) = made.clone().downcast()
         {
             return Ok(made);
         }
         let made = Rc::new(make()?);
-        *memo = Some((
+        if memo.len() == MOST {
+            memo.clear();
+        }
+        memo.push((
             texts.iter().map(|it| it.to_string()).collect(),
             made.clone(),
         ));

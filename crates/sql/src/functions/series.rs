@@ -1,6 +1,6 @@
 //! Functions that give rows.
 
-use rowplay_expr::kernels::numbers::Arithmetic;
+use rowplay_expr::kernels::{numbers::Arithmetic, text::split};
 use rowplay_model::SqlDialect;
 use rowplay_table::Value;
 
@@ -57,7 +57,7 @@ pub const TABLE_FUNCTIONS: &[Declaration<&[TableFunction]>] = &[
             gives: |_, _| SqlType::TEXT,
             run: |a, emit| match a.text(1) {
                 "" => emit(Value::text(a.text(0))),
-                separator => (a.text(0).split(separator)).try_for_each(|it| emit(Value::text(it))),
+                separator => split(a.text(0), separator).try_for_each(|it| emit(Value::text(it))),
             },
         }],
     ),

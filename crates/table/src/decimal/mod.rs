@@ -162,10 +162,14 @@ impl Decimal {
     /// Without trailing zeros after the point.
     pub fn normalized(self) -> Decimal {
         let (mut units, mut scale) = (self.units(), self.scale);
-        while scale > 0
-            && let (tenth, 0) = divide(units, 10)
-        {
-            (units, scale) = (tenth, scale - 1);
+        for zeros in [32, 16, 8, 4, 2, 1] {
+            // Each zero is one in binary too, which spares most divisions.
+            if zeros <= scale
+                && u32::from(zeros) <= units.trailing_zeros()
+                && let (fewer, 0) = divide(units, POWERS_OF_TEN[usize::from(zeros)])
+            {
+                (units, scale) = (fewer, scale - zeros);
+            }
         }
         Decimal { units, scale }
     }
@@ -318,8 +322,9 @@ fn multiply(a: i128, b: i128) -> Option<i128> {
             _ => a.checked_mul(b),
         }
     }
-    match (i32::try_from(a), i32::try_from(b)) {
-        (Ok(a), Ok(b)) => Some((i64::from(a) * i64::from(b)).into()),
+    let spare_bits = |number: i64| number.unsigned_abs().leading_zeros();
+    match (i64::try_from(a), i64::try_from(b)) {
+        (Ok(a), Ok(b)) if spare_bits(a) + spare_bits(b) > 64 => Some((a * b).into()),
         _ => long(a, b),
     }
 }
@@ -334,7 +339,10 @@ fn divide(a: i128, b: i128) -> (i128, i128) {
 }
 
 fn wide_power(exponent: u32) -> I256 {
-    I256::new(10).pow(exponent)
+    match POWERS_OF_TEN.get(exponent as usize) {
+        Some(power) => I256::new(*power),
+        None => wide_power(exponent - 38) * POWERS_OF_TEN[38],
+    }
 }
 
 fn narrow(units: I256, scale: u8) -> Option<Decimal> {
@@ -342,8 +350,8 @@ fn narrow(units: I256, scale: u8) -> Option<Decimal> {
 }
 
 fn divide_rounding(dividend: I256, divisor: I256) -> I256 {
-    let (quotient, remainder) = (dividend / divisor, dividend % divisor);
-    if remainder.abs() * 2 >= divisor.abs() {
+    let quotient = dividend / divisor;
+    if (dividend - quotient * divisor).abs() * 2 >= divisor.abs() {
         quotient + dividend.signum() * divisor.signum()
     } else {
         quotient

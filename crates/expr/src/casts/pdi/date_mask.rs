@@ -1,6 +1,6 @@
 //! The masks of Java's `SimpleDateFormat`, such as `yyyy-MM-dd HH:mm:ss`.
 
-use rowplay_table::{Timestamp, Value};
+use rowplay_table::{Timestamp, Value, date_format::push_padded};
 
 use crate::kernels::calendar::{self, DatePart};
 
@@ -40,7 +40,7 @@ impl Piece {
     pub fn is_number(&self) -> bool {
         match *self {
             Piece::Part('M' | 'L', count) => count < 3,
-            Piece::Part(letter, _) => !"GEazZX".contains(letter),
+            Piece::Part(letter, _) => !matches!(letter, 'G' | 'E' | 'a' | 'z' | 'Z' | 'X'),
             Piece::Literal(_) => false,
         }
     }
@@ -86,11 +86,17 @@ impl DateMask {
     }
 
     pub fn write(&self, time: Timestamp) -> String {
-        let pieces = self.pieces.iter().map(|piece| match *piece {
-            Piece::Literal(letter) => letter.into(),
-            Piece::Part(letter, count) => write_part(letter, count, time),
-        });
-        pieces.collect()
+        let mut text = String::with_capacity(4 * self.pieces.len());
+        for piece in &self.pieces {
+            match *piece {
+                Piece::Literal(letter) => text.push(letter),
+                Piece::Part(letter, count) if piece.is_number() => {
+                    push_padded(&mut text, number(letter, count, time), count)
+                }
+                Piece::Part(letter, count) => text += word(letter, count, time),
+            }
+        }
+        text
     }
 
     /// Ignores what follows the date. A year of two digits lies within 80 years before `this_year`
@@ -150,7 +156,7 @@ impl DateMask {
                 _ => {}
             }
         }
-        if self.has(|letter, _| "hK".contains(letter)) {
+        if self.has(|letter, _| matches!(letter, 'h' | 'K')) {
             parts[3] += afternoon;
         }
         // With a week's year, as in the common slip `YYYY-MM-dd`, Java ignores the month and day.
@@ -186,24 +192,30 @@ impl DateMask {
     }
 }
 
-fn write_part(letter: char, count: usize, time: Timestamp) -> String {
-    use DatePart::*;
+fn word(letter: char, count: usize, time: Timestamp) -> &'static str {
     let name = |names: &'static str, part: DatePart| {
         let name = names
-            .split(' ')
+            .split_ascii_whitespace()
             .nth(part.of(time) as usize - 1)
             .unwrap_or("   ");
-        if count > 3 { name } else { &name[..3] }.into()
+        if count > 3 { name } else { &name[..3] }
     };
+    match letter {
+        'M' | 'L' => name(MONTHS, DatePart::Month),
+        'E' => name(WEEKDAYS, DatePart::Weekday),
+        'a' if time.hour() < 12 => "AM",
+        'a' => "PM",
+        'G' => "AD",
+        'z' => "UTC",
+        'Z' => "+0000",
+        _ => "Z",
+    }
+}
+
+fn number(letter: char, count: usize, time: Timestamp) -> i64 {
+    use DatePart::*;
     let year = |year: i64| if count == 2 { year % 100 } else { year };
-    let number = match letter {
-        'M' | 'L' if count > 2 => return name(MONTHS, Month),
-        'E' => return name(WEEKDAYS, Weekday),
-        'a' => return if Hour.of(time) < 12 { "AM" } else { "PM" }.into(),
-        'G' => return "AD".into(),
-        'z' => return "UTC".into(),
-        'Z' => return "+0000".into(),
-        'X' => return "Z".into(),
+    match letter {
         'y' => year(Year.of(time)),
         'Y' => year(week_of_year(time).0),
         'M' | 'L' => Month.of(time),
@@ -220,8 +232,7 @@ fn write_part(letter: char, count: usize, time: Timestamp) -> String {
         'm' => Minute.of(time),
         's' => Second.of(time),
         _ => i64::from(time.subsec_nanosecond()) / 10_i64.pow(9 - count.clamp(3, 9) as u32),
-    };
-    format!("{number:0count$}")
+    }
 }
 
 /// A number of at most so many digits, and how many it has.

@@ -1,5 +1,7 @@
 //! The masks of Java's `DecimalFormat`, such as `#,##0.00`.
 
+use std::iter::repeat_n;
+
 use rowplay_table::{Decimal, Value};
 
 /// Where a number goes that lies halfway.
@@ -12,6 +14,9 @@ pub(crate) enum Halves {
 }
 
 pub(crate) fn round(number: Decimal, places: i32, halves: Halves) -> Option<Decimal> {
+    if i32::from(number.scale()) <= places {
+        return Some(number);
+    }
     let (away, cut) = (number.round(places)?, number.truncate(places)?);
     let is_half = away.checked_sub(number)? == number.checked_sub(cut)?;
     let unit = 10_i128.checked_pow((i32::from(away.scale()) - places).max(0) as u32);
@@ -104,20 +109,28 @@ impl NumberMask {
         let (digits, exponent) = self.digits(number);
         let digits = digits.trim_start_matches('-');
         let (whole, places) = digits.split_once('.').unwrap_or((digits, ""));
-        let places = format!("{:0<1$}", places.trim_end_matches('0'), self.least_places);
-        let least = self.least_whole.max(places.is_empty().into());
-        let whole = format!("{:0>least$}", whole.trim_start_matches('0'));
-        let mut text = before.clone();
-        for (at, digit) in whole.chars().enumerate() {
-            if at > 0 && self.group > 0 && (whole.len() - at) % self.group == 0 {
+        let (whole, places) = (whole.trim_start_matches('0'), places.trim_end_matches('0'));
+        let place_count = places.len().max(self.least_places);
+        let count = whole
+            .len()
+            .max(self.least_whole)
+            .max((place_count == 0).into());
+        let mut text = String::with_capacity(32) + before;
+        for (at, digit) in repeat_n('0', count - whole.len())
+            .chain(whole.chars())
+            .enumerate()
+        {
+            if at > 0 && self.group > 0 && (count - at) % self.group == 0 {
                 text.push(marks.group);
             }
             text.push(digit);
         }
-        if self.ends_in_point || !places.is_empty() {
+        if self.ends_in_point || place_count > 0 {
             text.push(marks.decimal);
         }
-        text + &places + &exponent + after
+        text += places;
+        text.extend(repeat_n('0', place_count - places.len()));
+        text + &exponent + after
     }
 
     /// The rounded number, and its exponent if the mask has one.

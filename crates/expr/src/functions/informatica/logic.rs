@@ -6,6 +6,7 @@ use rowplay_table::{Type, Value};
 
 use super::{Function, flag};
 use crate::{
+    candidates::compare,
     tree::{Decode, NodeKind, initial_value},
     typing::{Call, Checked, Want::*},
 };
@@ -133,11 +134,7 @@ fn decode(mut call: Call) -> Checked {
     let mut parts = call.arguments.drain(..);
     let arms = std::iter::from_fn(|| Some((parts.next()?, parts.next()?.widen(ty)))).collect();
     drop(parts);
-    let decode = Decode {
-        value,
-        arms,
-        otherwise: otherwise.widen(ty),
-    };
+    let decode = Decode::new(value, arms, otherwise.widen(ty));
     call.node(NodeKind::Decode(Box::new(decode)), ty)
 }
 
@@ -162,24 +159,21 @@ fn take_case_flag(call: &mut Call) -> bool {
     }
 }
 
-fn compare(a: &Value, b: &Value, ignore_case: bool) -> Option<Ordering> {
-    let lower = |text| str::chars(text).flat_map(char::to_lowercase);
-    match (a.as_text(), b.as_text()) {
-        (Some(a), Some(b)) if ignore_case => Some(lower(a).cmp(lower(b))),
-        _ => a.compare(b),
-    }
-}
-
 fn search(mut call: Call, result: fn(usize) -> usize) -> Checked {
     let ignore_case = take_case_flag(&mut call);
     call.context.common(call.name(), &call.arguments)?;
+    let result = move |value: &Value, found: Option<usize>| match value {
+        Value::Null => Value::Null,
+        _ => Value::Integer(result(found.map_or(0, |at| at + 1)) as i64),
+    };
+    if let Some(all) = call.candidates(1..call.arguments.len(), ignore_case) {
+        return call.of_first(Type::Integer, move |a| {
+            Ok(result(a.get(0), all.position(a.get(0))))
+        });
+    }
     call.lenient(Type::Integer, move |a| {
-        let equal =
-            |at: &usize| compare(a.get(0), a.get(*at), ignore_case) == Some(Ordering::Equal);
-        Ok(match a.get(0) {
-            Value::Null => Value::Null,
-            _ => Value::Integer(result((1..a.count()).find(equal).unwrap_or(0)) as i64),
-        })
+        let equal = |other: &Value| compare(a.get(0), other, ignore_case) == Some(Ordering::Equal);
+        Ok(result(a.get(0), a.0[1..].iter().position(equal)))
     })
 }
 

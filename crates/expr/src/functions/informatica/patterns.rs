@@ -8,8 +8,8 @@ use crate::{
     kernels::{
         Arguments,
         numbers::{Computed, truth},
-        regex::{Captures, Regex, all_matches, compile, whole},
-        text::{Rewriter, at_least, offset},
+        regex::{Groups, Regex, compile, held, matched, whole},
+        text::{self, Rewriter, at_least, offset},
     },
     typing::Want::*,
 };
@@ -41,12 +41,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
         ],
         build: |call| {
             call.takes(&[Truth, Text])?.lenient(Type::TEXT, |a| {
-                let new = &a.text(3)[..offset(a.text(3), 1)];
-                replace(&a, new, |rest, same| {
+                let (old, new) = (a.text(2), &a.text(3)[..offset(a.text(3), 1)]);
+                replace(&a, new, |rest, minds_case| {
                     let next = rest.chars().next()?;
-                    a.text(2)
-                        .contains(|old| same(old, next))
-                        .then_some(next.len_utf8())
+                    let is_old = old.chars().any(|old| same(old, next, minds_case));
+                    is_old.then_some(next.len_utf8())
                 })
             })
         },
@@ -65,8 +64,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
         build: |call| {
             call.takes(&[Truth, Text])?.lenient(Type::TEXT, |a| {
                 let last = a.count() - 1;
-                replace(&a, a.text(last), |rest, same| {
-                    (2..last).find_map(|old| matched_length(rest, a.text(old), same))
+                if let (3, Some(true), Some(whole)) = (last, truth(a.get(0)), a.get(1).as_text()) {
+                    return Ok(Value::text(text::replace(whole, a.text(2), a.text(3))?));
+                }
+                replace(&a, a.text(last), |rest, minds_case| {
+                    (2..last).find_map(|old| matched_length(rest, a.text(old), minds_case))
                 })
             })
         },
@@ -108,10 +110,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
                 if group >= pattern.captures_len() {
                     return Err(format!("the pattern has no group {group} in brackets").into());
                 }
-                let found = pattern
-                    .captures(a.text(0))
-                    .and_then(|groups| groups.get(group));
-                let bytes = found.map(|found| found.range());
+                let bytes = pattern
+                    .groups_at(a.text(0), 0)
+                    .and_then(|it| it[group].clone());
                 Ok(bytes.map_or(Value::Null, |bytes| a.slice(bytes)))
             })
         },
@@ -133,8 +134,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
             call.strict(Type::TEXT, move |a| {
                 let most = usize::try_from(a.whole(3)).ok().filter(|most| *most > 0);
                 let (pattern, mut rewriter) = (pattern.get(&a)?, Rewriter::new(a.text(0)));
-                for groups in all_matches(&pattern, a.text(0), 0).take(most.unwrap_or(usize::MAX)) {
-                    expand(&mut rewriter, &groups, a.text(2))?;
+                for groups in pattern
+                    .all_matches(a.text(0))
+                    .take(most.unwrap_or(usize::MAX))
+                {
+                    expand(&mut rewriter, a.text(0), &groups, a.text(2))?;
                 }
                 Ok(Value::text(rewriter.finish()?))
             })
@@ -142,25 +146,28 @@ pub(super) const FUNCTIONS: &[Function] = &[
     },
 ];
 
-/// Whether two characters count as the same.
-type Same = fn(char, char) -> bool;
+#[inline(always)]
+fn same(a: char, b: char, minds_case: bool) -> bool {
+    match a.is_ascii() && b.is_ascii() {
+        _ if minds_case => a == b,
+        true => a.eq_ignore_ascii_case(&b),
+        false => a.to_lowercase().eq(b.to_lowercase()),
+    }
+}
 
-/// Goes through the text once, and writes `new` for each part whose length `matched` gives.
+/// Goes through the text once, and writes `new` for each part whose length `found` gives.
 fn replace(
     a: &Arguments,
     new: &str,
-    matched: impl Fn(&str, Same) -> Option<usize>,
+    found: impl Fn(&str, bool) -> Option<usize>,
 ) -> Computed<'static> {
     let Some(text) = a.get(1).as_text() else {
         return Ok(Value::Null);
     };
-    let same: Same = match truth(a.get(0)) {
-        Some(true) => |a, b| a == b,
-        _ => |a, b| a == b || a.to_lowercase().eq(b.to_lowercase()),
-    };
+    let minds_case = truth(a.get(0)) == Some(true);
     let (mut rewriter, mut at) = (Rewriter::new(text), 0);
     while let Some(next) = text[at..].chars().next() {
-        let length = matched(&text[at..], same);
+        let length = found(&text[at..], minds_case);
         if let Some(length) = length {
             rewriter.replace(at..at + length, new)?;
         }
@@ -170,11 +177,11 @@ fn replace(
 }
 
 /// How many bytes at the start of the text match `old`, unless that is empty.
-fn matched_length(text: &str, old: &str, same: Same) -> Option<usize> {
+fn matched_length(text: &str, old: &str, minds_case: bool) -> Option<usize> {
     let mut rest = text.chars();
     let found = old
         .chars()
-        .all(|old| rest.next().is_some_and(|next| same(old, next)));
+        .all(|old| rest.next().is_some_and(|next| same(old, next, minds_case)));
     (found && !old.is_empty()).then(|| text.len() - rest.as_str().len())
 }
 
@@ -183,17 +190,13 @@ fn pattern(source: &str) -> Result<Regex, String> {
 }
 
 /// Replaces a match with `new`, where `$1` is its first group if it has one.
-fn expand(rewriter: &mut Rewriter, groups: &Captures, new: &str) -> Result<(), String> {
+fn expand(rewriter: &mut Rewriter, text: &str, groups: &Groups, new: &str) -> Result<(), String> {
     let mut pieces = new.split('$');
-    let matched = groups.get(0).map(|all| all.range()).unwrap_or_default();
-    rewriter.replace(matched, pieces.next().unwrap_or_default())?;
+    rewriter.replace(matched(groups), pieces.next().unwrap_or_default())?;
     for piece in pieces {
         let digit = piece.get(..1).and_then(|digit| digit.parse().ok());
         let (start, rest) = match digit.filter(|group| (1..groups.len()).contains(group)) {
-            Some(group) => (
-                groups.get(group).map_or("", |found| found.as_str()),
-                &piece[1..],
-            ),
+            Some(group) => (held(text, groups, group), &piece[1..]),
             None => ("$", piece),
         };
         rewriter.push(start)?;

@@ -7,7 +7,7 @@ use rowplay_table::{Type, Value};
 use super::{Function, flag};
 use crate::{
     functions::text::{self, of_text},
-    kernels::text::{CaseMapping, Pad, Trim, character, part, skipped_before},
+    kernels::text::{CaseMapping, Pad, Trim, character, hex, part, skipped_before},
     run::operators::concatenate,
     typing::{Call, Checked, Want::*},
 };
@@ -134,7 +134,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         signature: "MD5(text)",
         help: "A checksum of the text's UTF-8 bytes, as 32 hexadecimal digits.",
         examples: &[("MD5('abc')", "\"900150983cd24fb0d6963f7d28e17f72\"")],
-        build: |call| of_text(call, |text| format!("{:x}", md5::compute(text))),
+        build: |call| of_text(call, |text| hex(&md5::compute(text).0)),
     },
     Function {
         signature: "SOUNDEX(text)",

@@ -87,13 +87,9 @@ fn row_count(call: &Call) -> Node {
         return number(1);
     };
     let arm = |(mark, count): (&'static str, i64)| (call.value(Value::text(mark)), number(count));
-    let decode = Decode {
-        value: Node::new(NodeKind::Column(marks), Type::TEXT, &call.span),
-        arms: [("delete", -1), ("update", 0), ("reject", 0)]
-            .map(arm)
-            .into(),
-        otherwise: number(1),
-    };
+    let value = Node::new(NodeKind::Column(marks), Type::TEXT, &call.span);
+    let arms = [("delete", -1), ("update", 0), ("reject", 0)].map(arm);
+    let decode = Decode::new(value, arms.into(), number(1));
     Node::new(
         NodeKind::Decode(Box::new(decode)),
         Type::Integer,

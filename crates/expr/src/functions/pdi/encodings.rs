@@ -8,7 +8,10 @@ use rowplay_table::{Type, Value};
 use sha2::{Digest, Sha256, Sha384, Sha512};
 
 use super::{Function, function, text::of_text};
-use crate::typing::{Call, Checked, Want::*};
+use crate::{
+    kernels::text::{CAPITAL_HEX, hex, push_hex},
+    typing::{Call, Checked, Want::*},
+};
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &alphabet::STANDARD,
@@ -33,9 +36,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
                         Vec::from_iter(bytes.iter().map(u8::to_string)).join("-"),
                     ));
                 }
-                Ok(Value::text(String::from_iter(
-                    bytes.iter().map(|it| format!("{it:02x}")),
-                )))
+                Ok(Value::text(hex(&bytes)))
             })
         },
     ),
@@ -76,13 +77,16 @@ pub(super) const FUNCTIONS: &[Function] = &[
         &[(r#"encodeURIComponent("é &")"#, r#""%C3%A9%20%26""#)],
         |call| {
             of_text(call, |text| {
-                let bytes = text.bytes().map(|byte| {
-                    match byte.is_ascii_alphanumeric() || b"-_.!~*'()".contains(&byte) {
-                        true => char::from(byte).into(),
-                        false => format!("%{byte:02X}"),
+                let mut encoded = String::with_capacity(2 * text.len());
+                for byte in text.bytes() {
+                    if byte.is_ascii_alphanumeric() || b"-_.!~*'()".contains(&byte) {
+                        encoded.push(byte.into());
+                    } else {
+                        encoded.push('%');
+                        push_hex(&mut encoded, &[byte], CAPITAL_HEX);
                     }
-                });
-                bytes.collect()
+                }
+                encoded
             })
         },
     ),

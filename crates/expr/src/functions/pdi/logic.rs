@@ -92,7 +92,12 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "IN_LIST(value, candidate [, candidate ...])",
         "Whether the value equals any of the candidates.",
         &[("IN_LIST(20, 10, 20)", "true")],
-        |call| test(call, |a| a.0[1..].iter().any(|it| same(a.get(0), it))),
+        |call| match call.candidates(1..call.arguments.len(), false) {
+            Some(all) => call.of_first(Type::Boolean, move |a| {
+                Ok(Value::Boolean(all.position(a.get(0)).is_some()))
+            }),
+            None => test(call, |a| a.0[1..].iter().any(|it| same(a.get(0), it))),
+        },
     ),
     function(
         ".equals(other)",
@@ -177,6 +182,22 @@ fn decode(call: Call) -> Checked {
     let mut results = (2..count).step_by(2).chain([otherwise]);
     let ty = results.try_fold(Type::Null, |ty, at| ty.widen(call.ty(at)));
     let ty = ty.unwrap_or(Type::TEXT);
+    let constants = Option::<Vec<_>>::from_iter((1..count).map(|at| call.constant(at).cloned()));
+    if let Some((searches, constants)) = call
+        .candidates((1..count - 1).step_by(2), false)
+        .zip(constants)
+    {
+        return call.of_first(ty, move |mut a| {
+            let result = match searches
+                .position(a.get(0))
+                .map_or(otherwise, |arm| 2 * arm + 2)
+            {
+                at if at == 0 || a.get(0).is_null() => a.take(0),
+                at => constants[at - 1].clone(),
+            };
+            Ok(result.convert(ty)?)
+        });
+    }
     call.lenient(ty, move |mut a| {
         if a.get(0).is_null() {
             return Ok(Value::Null);

@@ -1,11 +1,13 @@
 //! Regular expressions, as Java writes them.
 
+use std::{mem, ops::Range};
+
 use rowplay_table::{Type, Value};
 
 use super::{Function, function};
 use crate::{
     kernels::{
-        regex::{self, Captures, Regex},
+        regex::{self, Groups, Regex},
         text::Rewriter,
     },
     typing::{Call, Checked, Want::*},
@@ -57,8 +59,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
             let pattern = call.prepare(1, anywhere)?;
             call.strict(Type::TEXT, move |a| {
                 let (pattern, index) = (pattern.get(&a)?, usize::try_from(a.whole(2)).ok());
-                let piece = index.and_then(|index| pattern.split(a.text(0)).nth(index));
-                Ok(piece.map_or(Value::Null, |it| Value::text(it.to_owned())))
+                let piece = index.and_then(|index| pieces(&pattern, a.text(0)).nth(index));
+                Ok(piece.map_or(Value::Null, |range| a.slice(range)))
             })
         },
     ),
@@ -70,11 +72,10 @@ pub(super) const FUNCTIONS: &[Function] = &[
             let call = call.reads(&[Text, Text, Whole])?;
             let pattern = call.prepare(1, whole)?;
             call.strict(Type::TEXT, move |a| {
-                let groups = pattern.get(&a)?.captures(a.text(0));
-                let group = groups.and_then(|it| it.get(usize::try_from(a.whole(2)).ok()?));
-                Ok(group
-                    .map(|it| it.range())
-                    .map_or(Value::Null, |range| a.slice(range)))
+                let groups = pattern.get(&a)?.groups_at(a.text(0), 0);
+                let group =
+                    groups.and_then(|it| it.get(usize::try_from(a.whole(2)).ok()?)?.clone());
+                Ok(group.map_or(Value::Null, |range| a.slice(range)))
             })
         },
     ),
@@ -135,20 +136,32 @@ pub(crate) fn respell(pattern: &str) -> String {
     written
 }
 
+/// The bytes between the matches.
+fn pieces(pattern: &Regex, text: &str) -> impl Iterator<Item = Range<usize>> {
+    let (mut start, end) = (0, Some(text.len()..text.len()));
+    let all = pattern.find_iter(text).chain(end);
+    all.map(move |found| mem::replace(&mut start, found.end)..found.start)
+}
+
 fn replace(call: Call, most: usize) -> Checked {
     let call = call.reads(&[Text])?;
     let pattern = call.prepare(1, anywhere)?;
     call.strict(Type::TEXT, move |a| {
         let (pattern, mut rewriter) = (pattern.get(&a)?, Rewriter::new(a.text(0)));
-        for groups in regex::all_matches(&pattern, a.text(0), 0).take(most) {
-            rewriter.replace(groups.get(0).map_or(0..0, |it| it.range()), "")?;
-            expand(a.text(2), &groups, &mut rewriter)?;
+        for groups in pattern.all_matches(a.text(0)).take(most) {
+            rewriter.replace(regex::matched(&groups), "")?;
+            expand(a.text(2), a.text(0), &groups, &mut rewriter)?;
         }
         Ok(Value::text(rewriter.finish()?))
     })
 }
 
-fn expand(mut new: &str, groups: &Captures, rewriter: &mut Rewriter) -> Result<(), String> {
+fn expand(
+    mut new: &str,
+    text: &str,
+    groups: &Groups,
+    rewriter: &mut Rewriter,
+) -> Result<(), String> {
     while let Some(at) = new.find(['\\', '$']) {
         rewriter.push(&new[..at])?;
         let (mark, rest) = new[at..].split_at(1);
@@ -164,7 +177,7 @@ fn expand(mut new: &str, groups: &Captures, rewriter: &mut Rewriter) -> Result<(
                 .into_iter()
                 .find_map(|digits| Some((digits, group(digits)?)));
             let (digits, group) = found.ok_or("a $ in the new text names no group: write \\$")?;
-            rewriter.push(groups.get(group).map_or("", |it| it.as_str()))?;
+            rewriter.push(regex::held(text, groups, group))?;
             taken = digits;
         } else {
             rewriter.push(&rest[..taken])?;

@@ -7,7 +7,7 @@ use crate::{
     functions::text,
     kernels::{
         Arguments,
-        text::{Trim, at_least, last_part, part, repeat, replace},
+        text::{Trim, at_least, has, last_part, part, repeat, replace},
     },
     typing::Want::*,
 };
@@ -177,6 +177,6 @@ pub(super) const FUNCTIONS: &[Function] = &[
 
 fn tokens<'t>(a: &'t Arguments) -> impl Iterator<Item = &'t str> {
     let (text, delimiters) = (a.text(0), a.text(1));
-    text.split(|c| delimiters.contains(c))
+    text.split(|c| has(delimiters, c))
         .filter(|piece| !piece.is_empty())
 }

@@ -1,24 +1,25 @@
 //! Binary values, which are kept as text such as `0x1F`, and the bytes of text.
 
+use rowplay_expr::kernels::text::{CAPITAL_HEX, push_hex};
 use rowplay_table::Value;
 
 /// What stands for these bytes in a binary value.
 pub fn binary_text(bytes: &[u8]) -> String {
-    let digit = |half: u8| char::from(b"0123456789ABCDEF"[usize::from(half)]);
-    let mut hex = String::with_capacity(2 + 2 * bytes.len());
-    hex.push_str("0x");
-    hex.extend(
-        bytes
-            .iter()
-            .flat_map(|byte| [digit(byte >> 4), digit(byte & 15)]),
-    );
+    let mut hex = String::with_capacity(2 + 2 * bytes.len()) + "0x";
+    push_hex(&mut hex, bytes, CAPITAL_HEX);
     hex
 }
 
 /// The reverse of [`binary_text`].
 pub fn bytes_of(hex: &str) -> Vec<u8> {
-    let pair = |at| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok();
-    (2..).step_by(2).map_while(pair).collect()
+    // A letter's low bits count from 1, and it has a bit that no digit has.
+    let half = |digit: u8| (digit & 15) + 9 * (digit >> 6);
+    let (pairs, _) = hex.as_bytes().as_chunks();
+    pairs
+        .iter()
+        .skip(1)
+        .map(|[a, b]| half(*a) << 4 | half(*b))
+        .collect()
 }
 
 /// The binary value with these digits.

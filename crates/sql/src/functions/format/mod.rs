@@ -195,9 +195,10 @@ fn read_mysql(args: &Call) -> Returned {
 }
 
 fn check_culture(args: &Call) -> Result<(), String> {
-    match args.text_or(2, "en-us").to_lowercase().as_str() {
-        "en-us" | "en_us" | "en" => Ok(()),
-        _ => Err(format!(
+    let is_it = |name: &&str| args.text_or(2, "en-us").eq_ignore_ascii_case(name);
+    match ["en-us", "en_us", "en"].iter().any(is_it) {
+        true => Ok(()),
+        false => Err(format!(
             "the culture {} is not supported; only en-US is",
             args.get(2).quoted()
         )),

@@ -110,8 +110,8 @@ impl Layout {
             .and_then(|it| it.rfind('0'))
             .map_or(0, |at| at + 1);
         let places = match self.fills {
-            true => digits.places.clone(),
-            false => format!("{:0<kept$}", digits.places.trim_end_matches('0')),
+            true => &digits.places,
+            false => &digits.places[..digits.places.trim_end_matches('0').len().max(kept)],
         };
         let least = self
             .whole
@@ -119,16 +119,30 @@ impl Layout {
             .matches(['9', '0'])
             .count();
         let least = least.max((places.is_empty() && !self.whole.is_empty()).into());
-        let (mut left, mut reversed) = (format!("{:0>least$}", digits.whole), String::new());
-        for mark in self.whole.chars().rev() {
-            match mark {
-                _ if left.is_empty() => break,
-                ',' => reversed.push(mark),
-                _ => reversed.extend(left.pop()),
+        let mut left = digits.whole.len().max(least);
+        let mut whole = digits.whole.chars().rev();
+        let reversed = self.whole.chars().rev().map_while(|mark| match mark {
+            _ if left == 0 => None,
+            ',' => Some(mark),
+            _ => {
+                left -= 1;
+                whole.next().or(Some('0'))
             }
-        }
+        });
+        let mut filled = String::with_capacity(32);
+        filled.extend(Vec::from_iter(reversed).iter().rev());
+        filled.extend(self.places.is_some().then_some('.'));
+        filled + places
+    }
+
+    fn picture(&self) -> String {
         let point = if self.places.is_some() { "." } else { "" };
-        String::from_iter(reversed.chars().rev()) + point + &places
+        [
+            &self.whole,
+            point,
+            self.places.as_deref().unwrap_or_default(),
+        ]
+        .concat()
     }
 }
 
@@ -147,12 +161,7 @@ pub fn write(args: &Call) -> Returned {
         (Sign::Brackets, true) => ("<", ">"),
         (Sign::Brackets, false) => (space, space),
     };
-    let picture = layout.whole.clone()
-        + &layout
-            .places
-            .as_ref()
-            .map_or(String::new(), |it| format!(".{it}"));
-    let width = start.len() + layout.currency.len() + picture.len() + end.len();
+    let picture = layout.picture();
     let body = match args.dialect() {
         _ if digits.whole.len() <= layout.whole_digits() => layout.fill(&digits),
         Oracle => return owned("#".repeat(layout.currency.len() + picture.len() + 1)),
@@ -164,11 +173,19 @@ pub fn write(args: &Call) -> Returned {
             ));
         }
     };
-    let (signed, width) = (
-        [start, layout.currency, &body, end].concat(),
-        if layout.fills { width } else { 0 },
-    );
-    owned(format!("{}{signed:>width$}{}", layout.before, layout.after))
+    let spaces = space.repeat(picture.len().saturating_sub(body.len()));
+    owned(
+        [
+            &layout.before,
+            &spaces,
+            start,
+            layout.currency,
+            &body,
+            end,
+            &layout.after,
+        ]
+        .concat(),
+    )
 }
 
 pub fn read(args: &Call) -> Returned {

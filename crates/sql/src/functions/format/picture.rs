@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use rowplay_expr::kernels::calendar::DatePart;
-use rowplay_table::Timestamp;
+use rowplay_table::{Timestamp, date_format::push_padded};
 
 use crate::functions::time::{
     UNIX_EPOCH,
@@ -135,7 +135,10 @@ impl Picture {
                 Piece::Number(field, width, fill) => {
                     let number = field.of(time) % 10_i64.pow(width as u32);
                     match fill {
-                        Fill::Zeros => write!(text, "{number:0width$}"),
+                        Fill::Zeros => {
+                            push_padded(&mut text, number, width);
+                            continue;
+                        }
                         Fill::Spaces => write!(text, "{number:width$}"),
                         Fill::Nothing => write!(text, "{number}"),
                     }

@@ -2,6 +2,7 @@
 
 pub mod precise;
 pub mod real;
+mod short_ln;
 
 use std::cmp::Ordering;
 

@@ -8,6 +8,7 @@ use num_bigint::{BigInt, Sign};
 use rowplay_expr::kernels::aggregate::Variance;
 use rowplay_table::Decimal;
 
+use super::short_ln;
 use crate::{functions::arithmetic::places_of_quotient, session::Session};
 
 /// The binary places that exponentials and logarithms are worked out in: about 96 decimal ones.
@@ -49,10 +50,20 @@ impl Quotient {
         (doubled + away) / 2_u8
     }
 
+    /// The same if they fit, and mostly without long numbers.
+    fn short_units(&self, places: u32) -> Option<i128> {
+        let short = |number: &BigInt| i128::try_from(number).ok();
+        let power = 10_i128.checked_pow(places)?;
+        match (short(&self.dividend), short(&self.divisor)) {
+            (Some(units), Some(divisor)) if divisor == power => Some(units),
+            _ => short(&self.units(places)),
+        }
+    }
+
     /// With as many of its places as there is room for. `None` if it is too large even without them.
     pub fn rounded(self, session: &Session) -> Option<Decimal> {
         let most = self.places.min(Decimal::MAX_DIGITS.into());
-        let with = |places: u32| Decimal::new(self.units(places).try_into().ok()?, places as u8);
+        let with = |places: u32| Decimal::new(self.short_units(places)?, places as u8);
         let result = (0..=most).rev().find_map(with)?;
         Some(session.noted(result, self.places))
     }
@@ -70,11 +81,11 @@ pub fn exp(exponent: Decimal) -> Option<Quotient> {
 }
 
 pub fn ln(number: Decimal) -> Option<Quotient> {
-    let logarithm = fixed_ln(number)?;
-    Some(Quotient::fixed(
-        logarithm,
-        places(weight_of_ln(number), &[number]),
-    ))
+    let places = places(weight_of_ln(number), &[number]);
+    match short_ln::rounded(number, places) {
+        Some(units) => Some(Quotient::new(units.into(), ten_to(places), places)),
+        None => Some(Quotient::fixed(fixed_ln(number)?, places)),
+    }
 }
 
 pub fn log(base: Decimal, number: Decimal) -> Option<Quotient> {
@@ -217,12 +228,17 @@ fn weight_of_ln(number: Decimal) -> i32 {
 
 /// Of a number with no more than `places`. One place more decides the rounding.
 fn root(units: BigInt, scale: u32, places: u32) -> Quotient {
-    let root = (units * ten_to(2 * (places + 1) - scale)).sqrt();
-    Quotient::new(root, ten_to(places + 1), places)
+    let square = units * ten_to(2 * (places + 1) - scale);
+    match u128::try_from(&square) {
+        Ok(short) if places <= Decimal::MAX_DIGITS.into() => {
+            Quotient::new(((short.isqrt() + 5) / 10).into(), ten_to(places), places)
+        }
+        _ => Quotient::new(square.sqrt(), ten_to(places + 1), places),
+    }
 }
 
 fn ten_to(power: u32) -> BigInt {
-    BigInt::from(10).pow(power)
+    (10_u128.checked_pow(power)).map_or_else(|| BigInt::from(10).pow(power), BigInt::from)
 }
 
 fn one() -> BigInt {
@@ -262,4 +278,27 @@ fn fixed_ln(number: Decimal) -> Option<BigInt> {
         sum -= &power / count;
     }
     Some(sum)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_short_logarithm_is_the_long_one_rounded() {
+        let (mut random, mut answered) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..2000 {
+            let units = 1 + i128::from(random.u64(..) >> random.u32(1..64));
+            let (number, places) = (
+                Decimal::new(units, random.u8(..20)).unwrap(),
+                random.u32(..22),
+            );
+            if let Some(short) = short_ln::rounded(number, places) {
+                let long = Quotient::fixed(fixed_ln(number).unwrap(), places);
+                assert_eq!(BigInt::from(short), long.units(places), "{number}");
+                answered += 1;
+            }
+        }
+        assert!(answered > 1900);
+    }
 }

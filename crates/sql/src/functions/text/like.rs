@@ -191,6 +191,15 @@ fn set(members: &str, collation: Collation) -> Piece {
     }
 }
 
+/// Without those first characters at which the piece plainly cannot match.
+fn skipped<'t>(text: &'t str, piece: &Piece) -> &'t str {
+    let Piece::Just(letter) = piece else {
+        return text;
+    };
+    let is_other = |byte: &u8| byte.is_ascii() && !letter.eq_ignore_ascii_case(&char::from(*byte));
+    &text[text.bytes().take_while(is_other).count()..]
+}
+
 /// On a mismatch, only the latest `%` need take one more character.
 fn matches(
     text: &str,
@@ -217,6 +226,7 @@ fn matches(
             (Some(c), [piece, rest @ ..], _) if piece.admits(collation.fold(c)) => pattern = rest,
             (_, _, Some((after_any, from))) => {
                 from.next();
+                *from = skipped(from.as_str(), &after_any[0]).chars();
                 (pattern, text) = (*after_any, from.clone());
             }
             _ => return Ok(false),

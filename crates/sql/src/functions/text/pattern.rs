@@ -2,10 +2,10 @@
 
 use std::{collections::BTreeSet, str::Chars};
 
-use rowplay_expr::kernels::regex::{self, Regex, escape};
+use rowplay_expr::kernels::regex::{self, Groups, Regex, escape};
 use rowplay_model::SqlDialect::{self, *};
 
-use super::posix::{Groups, Posix};
+use super::posix::Posix;
 use crate::session::Session;
 
 pub struct Pattern {
@@ -23,12 +23,11 @@ impl Pattern {
         session: &Session,
     ) -> Result<Option<Groups>, String> {
         let Some(posix) = &self.posix else {
-            let groups = self.regex.captures_at(text, start);
-            return Ok(groups.map(|all| all.iter().map(|it| Some(it?.range())).collect()));
+            return Ok(self.regex.groups_at(text, start));
         };
         let (found, count) = (self.regex.find_at(text, start), self.regex.captures_len());
         found
-            .map(|it| posix.groups(text, it.start(), count, session))
+            .map(|it| posix.groups(text, it.start, count, session))
             .transpose()
     }
 }

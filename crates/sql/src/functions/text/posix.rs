@@ -3,14 +3,11 @@
 //! The kernel, like Perl, takes the first choice that leads to a match. PostgreSQL takes the longest
 //! match, or the shortest if the pattern starts by being lazy, and then shares it out from the left.
 
-use std::{collections::BTreeSet, iter::Peekable, mem, ops::Range, sync::LazyLock};
+use std::{collections::BTreeSet, iter::Peekable, mem, ops::Range};
 
-use rowplay_expr::kernels::regex::{self, Regex};
+use rowplay_expr::kernels::regex::{self, Groups, Regex, Times, is_quantifier};
 
 use crate::session::Session;
-
-/// The bytes of a match, and then those of each bracketed group that took part in it.
-pub type Groups = Vec<Option<Range<usize>>>;
 
 /// Offsets in the text.
 type Places = BTreeSet<usize>;
@@ -38,32 +35,11 @@ enum Part {
     Repeat(Box<Node>, Times),
 }
 
-#[derive(Clone, Copy)]
-struct Times {
-    least: u32,
-    most: Option<u32>,
-}
-
-impl Times {
-    fn less(self, done: u32) -> Times {
-        Times {
-            least: self.least.saturating_sub(done),
-            most: self.most.map(|it| it - done),
-        }
-    }
-}
-
 impl Posix {
     /// Of a pattern that the kernel has accepted after `modes`, such as `(?i)`.
     /// `None` if it has so little choice that the kernel's match is the right one.
     pub fn new(modes: &str, source: &str) -> Result<Option<Posix>, String> {
-        static TOKEN: LazyLock<Result<Regex, String>> = LazyLock::new(|| {
-            let class = r"\[(?:\\.|\[:\w+:\]|[^\]])+\]";
-            let escape = r"\\(?:b\{[a-z]+\}|x..|u.{4}|U.{8}|.)";
-            let times = r"(?:[*+?]|\{[^}]*\})\??";
-            regex::compile(&format!(r"(?s){class}|{escape}|{times}|\(\?.|."), "")
-        });
-        let tokens = Vec::from_iter(TOKEN.as_ref()?.find_iter(source).map(|it| it.as_str()));
+        let tokens = regex::tokens(source);
         let repeats = tokens.iter().filter(|it| is_quantifier(it)).count();
         let repeats_a_group = tokens
             .windows(2)
@@ -102,10 +78,6 @@ impl Posix {
         search.share(&self.root, start..end, &mut groups)?;
         Ok(groups)
     }
-}
-
-fn is_quantifier(token: &str) -> bool {
-    token.starts_with(['*', '+', '?', '{'])
 }
 
 fn preferred(node: &Node, ends: impl IntoIterator<Item = usize>) -> Option<usize> {
@@ -199,23 +171,10 @@ impl Parser<'_> {
         let Some(token) = self.tokens.next_if(|it| is_quantifier(it)) else {
             return Ok(node);
         };
-        let mut is_greedy = Some(token.len() == 1 || !token.ends_with('?'));
-        let bounds = match &token[..1] {
-            "*" => "0,",
-            "+" => "1,",
-            "?" => "0,1",
-            _ => token.trim_matches(['{', '}', '?']),
-        };
-        let (least, most) = bounds.split_once(',').unwrap_or_else(|| {
-            is_greedy = None;
-            (bounds, bounds)
-        });
-        let times = Times {
-            least: least
-                .parse()
-                .map_err(|_| format!("{token} is not supported in a regular expression"))?,
-            most: most.parse().ok(),
-        };
+        let times = Times::of(token)
+            .ok_or_else(|| format!("{token} is not supported in a regular expression"))?;
+        let is_exact = token.starts_with('{') && !token.contains(',');
+        let is_greedy = (!is_exact).then_some(times.is_greedy);
         Ok(match times.most {
             Some(0) => Node::new(Part::Sequence(Vec::new()), None),
             _ => Node::new(Part::Repeat(node.into(), times), is_greedy),
@@ -302,7 +261,7 @@ impl Search<'_> {
         let around = &self.text[start..self.text.ceil_char_boundary(at + 1)];
         anchor
             .find_at(around, at - start)
-            .is_some_and(|it| it.start() == at - start)
+            .is_some_and(|it| it.start == at - start)
     }
 
     /// Searches of just these bytes: forwards, and backwards.

@@ -3,16 +3,13 @@
 use std::{ops::Range, rc::Rc};
 
 use rowplay_expr::kernels::{
-    regex::after,
+    regex::{Groups, after, held, matched},
     text::{Rewriter, at_least, count, offset},
 };
 use rowplay_model::SqlDialect::*;
 use rowplay_table::Value;
 
-use super::{
-    pattern::{Pattern, Translator, of_similar, other_characters},
-    posix::Groups,
-};
+use super::pattern::{Pattern, Translator, of_similar, other_characters};
 use crate::{
     declaration::declare,
     functions::overload::{
@@ -168,7 +165,7 @@ fn matches(
     let mut next = is_inside.then(|| offset(text, start - 1));
     let all = std::iter::from_fn(move || {
         let groups = pattern.find(text, next.take()?, args.session).transpose()?;
-        Some(groups.inspect(|it| next = after(text, whole(it))))
+        Some(groups.inspect(|it| next = after(text, matched(it))))
     });
     Ok(all.map(|groups| args.session.spend(text.len() / 64).and(groups)))
 }
@@ -207,17 +204,13 @@ pub fn first_group<'c>(args: &'c Call) -> Sliced<'c> {
 pub fn split(args: &Call, emit: &mut dyn FnMut(Value) -> Result<(), String>) -> Result<(), String> {
     let (text, pattern, mut start) = (args.text(0), prepared(args, args.text(1), args.text(2))?, 0);
     for groups in matches(args, &pattern, 1)? {
-        let found = whole(&groups?);
+        let found = matched(&groups?);
         if found.start < text.len() && found.end > start {
             emit(Value::text(&text[start..found.start]))?;
             start = found.end;
         }
     }
     emit(Value::text(&text[start..]))
-}
-
-fn whole(groups: &Groups) -> Range<usize> {
-    groups[0].clone().unwrap_or_default()
 }
 
 fn replace_from<'c>(args: &'c Call) -> Sliced<'c> {
@@ -252,12 +245,9 @@ fn expand(
     groups: &Groups,
     mut new: &str,
 ) -> Result<(), String> {
-    rewriter.replace(whole(groups), "")?;
+    rewriter.replace(matched(groups), "")?;
     while let Some((before, after)) = new.split_once('\\') {
-        let group = |number: u8| match groups.get(usize::from(number)) {
-            Some(Some(bytes)) => &text[bytes.clone()],
-            _ => "",
-        };
+        let group = |number: u8| held(text, groups, number.into());
         let (meant, rest) = match after.as_bytes() {
             [digit @ b'0'..=b'9', ..] => (group(digit - b'0'), &after[1..]),
             [b'&', ..] => (group(0), &after[1..]),

@@ -119,12 +119,12 @@ pub const FUNCTIONS: &[Function] = &[
 
 /// An argument, with the same character for all that are equal. MySQL's searches mind accents.
 fn folded<'c>(args: &'c Call, at: usize) -> Cow<'c, str> {
-    let collation = match args.dialect() {
-        MySql => Collation::new(Letters::IgnoringCase),
-        _ => args.collation,
+    let letters = match args.dialect() {
+        MySql => Letters::IgnoringCase,
+        _ => args.collation.letters,
     };
     match args.collation.ignores_case() {
-        true => args.text(at).chars().map(|it| collation.fold(it)).collect(),
+        true => Collation::new(letters).key(args.text(at)),
         false => args.text(at).into(),
     }
 }
@@ -166,14 +166,18 @@ fn replace<'c>(args: &'c Call) -> Sliced<'c> {
 fn translate(args: &Call) -> Returned {
     let lists = args.prepared(&[args.text(1), args.text(2)], || {
         let list = |text: &str| characters(text).map(|list| Vec::from_iter(list.chars()));
-        Ok((list(args.text(1))?, list(args.text(2))?))
+        let mut from = list(args.text(1))?;
+        from.iter_mut()
+            .for_each(|it| *it = args.collation.fold(*it));
+        Ok((from, list(args.text(2))?))
     })?;
     let ((from, to), collation) = (&*lists, args.collation);
     let change = |c| {
-        let found = from
-            .iter()
-            .position(|old| collation.fold(*old) == collation.fold(c));
+        let folded = collation.fold(c);
+        let found = from.iter().position(|old| *old == folded);
         found.map_or(Some(c), |at| to.get(at).copied())
     };
-    owned(String::from_iter(args.text(0).chars().filter_map(change)))
+    let mut changed = String::with_capacity(args.text(0).len());
+    changed.extend(args.text(0).chars().filter_map(change));
+    owned(changed)
 }

@@ -198,7 +198,7 @@ fn split_part<'c>(args: &'c Call) -> Sliced<'c> {
     let part = match args.whole(2) {
         0 => return Err("SPLIT_PART counts its parts from 1".into()),
         _ if separator.is_empty() => Some(whole).filter(|_| passed(args) == 0),
-        1.. => whole.split(separator).nth(passed(args)),
+        1.. => text::split(whole, separator).nth(passed(args)),
         _ => whole.rsplit(separator).nth(passed(args)),
     };
     Ok(Value::text(part.unwrap_or_default()))
