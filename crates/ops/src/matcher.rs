@@ -121,6 +121,10 @@ impl Matcher {
         &self.members.rows
     }
 
+    pub fn groups(&self) -> &Groups {
+        &self.groups
+    }
+
     pub fn largest_group(&self) -> usize {
         self.members.iter().map(<[u32]>::len).max().unwrap_or(0)
     }
@@ -137,7 +141,12 @@ impl Matcher {
 
     /// For each row of the other side, the rows with its key. NULL equals NULL here.
     pub fn ranges(&self, keys: &[Column], len: usize) -> Vec<Range<u32>> {
-        let (groups, mut ranges) = (self.groups.find_each(keys, len), Vec::with_capacity(len));
+        self.ranges_of(&self.groups.find_each(keys, len))
+    }
+
+    /// The rows of each of these groups.
+    pub fn ranges_of(&self, groups: &[u32]) -> Vec<Range<u32>> {
+        let (len, mut ranges) = (groups.len(), Vec::with_capacity(groups.len()));
         let range = |group: &u32| self.members.range(*group as usize);
         in_batches(len, |rows| ranges.extend(groups[rows].iter().map(range)));
         ranges

@@ -1,23 +1,20 @@
 //! `GROUP BY`, and aggregates over any sets of rows.
 
 use rowplay_engine::Origin;
-use rowplay_expr::kernels::{
-    aggregate::{Moments, Variance},
-    numbers::Arithmetic,
-    text,
-};
+use std::cell::Cell;
+
+use rowplay_expr::kernels::aggregate::{Moments, Variance};
 use rowplay_model::SqlDialect;
 use rowplay_ops::{
     allow_rows,
     fold::Sets,
-    groups::{self, Groups, Members},
-    order::{self, Criterion},
+    groups::{self, Groups},
 };
 use rowplay_table::{
     Array, ArrayBuilder, Column, Decimal, RowIndex, Value, Values, try_in_batches,
 };
 
-use super::{Executor, Frame, Made, frame::numbers, rows::stacked};
+use super::{Executor, Frame, Made, conditions::Conditions, frame::numbers, rows::stacked};
 use crate::{
     Result, collation,
     functions::{Sums, arithmetic},
@@ -32,7 +29,7 @@ impl Executor<'_> {
         if let Some(frame) = self.aggregate_ranges(input, aggregate)? {
             return Ok((frame, Vec::new()));
         }
-        let input = self.run(input)?;
+        let input = self.run_for_aggregate(input, aggregate)?;
         let keys = aggregate
             .keys
             .iter()
@@ -113,17 +110,27 @@ impl Executor<'_> {
     /// Aggregates each outer row's range as a window's frame is, without making the pairs.
     fn aggregate_ranges(&mut self, input: &Plan, aggregate: &Aggregate) -> Result<Option<Frame>> {
         let is_simple = aggregate.keys.is_empty() && aggregate.sets.len() == 1;
-        let can_slide = aggregate.calls.iter().all(|(_, call)| call.can_slide());
-        let values = aggregate.calls.iter().map(|(_, call)| &call.args[0]);
+        let calls = || aggregate.calls.iter().map(|(_, call)| call);
+        // The others need their values in an order.
+        let can_slide = calls().all(|call| call.args.len() == 1);
+        // A range that is cut only by a value has all the rows with that value, or none.
+        let dialect = self.dialect;
+        let suits = |conditions: &Conditions| {
+            let mut values = calls().filter(|it| it.is_distinct).map(|it| &it.args[0]);
+            values.all(|it| conditions.bounds_only(it, collation::of(it.ty, dialect)))
+        };
+        let values = calls().map(|call| &call.args[0]);
         let Some(outer_row) = aggregate.outer_row.filter(|_| is_simple && can_slide) else {
             return Ok(None);
         };
-        let Some(ranges) = self.outer_ranges(input, outer_row, values)? else {
+        let Some(ranges) = self.outer_ranges(input, outer_row, values, suits)? else {
             return Ok(None);
         };
         let mut frame = self.outer.numbered(outer_row);
         for (column, call) in &aggregate.calls {
-            let values = self.aggregate_call(call, column.ty, &ranges.inner, ranges.sets())?;
+            let groups = vec![numbers(ranges.groups().iter().copied())];
+            let values =
+                self.aggregate_within(call, column.ty, &ranges.inner, ranges.sets(), groups)?;
             frame.columns.push((column.id, values.take(&ranges.places)));
         }
         Ok(Some(frame))
@@ -136,10 +143,28 @@ impl Executor<'_> {
         input: &Frame,
         sets: Sets,
     ) -> Result<Column> {
+        let groups = match sets {
+            Sets::Groups(of_row, _) if call.is_distinct => vec![numbers(of_row.iter().copied())],
+            _ => Vec::new(),
+        };
+        self.aggregate_within(call, ty, input, sets, groups)
+    }
+
+    /// `DISTINCT` drops the values that an earlier row with the same `groups` has.
+    fn aggregate_within(
+        &mut self,
+        call: &AggregateCall,
+        ty: SqlType,
+        input: &Frame,
+        sets: Sets,
+        mut groups: Vec<Column>,
+    ) -> Result<Column> {
         let (mut column, given) = (self.column(&call.args[0], input)?, call.args[0].ty);
         let collation = collation::of(given, self.dialect);
         if call.is_distinct {
-            column = only_firsts(&column, collation.keys(&column, given.base)?, sets);
+            groups.push(collation.keys(&column, given.base)?);
+            let firsts = Groups::of(groups, input.len).firsts.into_iter();
+            column = column.take(&groups::scatter(input.len, firsts.map(|row| (row, row))));
         }
         let values = column.to_array()?;
         let is_there = |row: usize| !values.is_null(row);
@@ -237,7 +262,6 @@ impl Executor<'_> {
         sets: Sets,
     ) -> Result<Column> {
         let count = |row: usize| u32::from(!values.is_null(row));
-        let add = |a: (i128, u32), b: (i128, u32)| (a.0 + b.0, a.1 + b.1);
         let finish = |sum: Option<Decimal>, count: u32| {
             let result = match aggregator {
                 _ if count == 0 => return Ok(Value::Null),
@@ -259,44 +283,37 @@ impl Executor<'_> {
                 _ => Err("overflow: the sum is too large".into()),
             }
         };
-        let of_units = |states: Vec<(i128, u32)>, scale: u8| {
-            collect(ty, &states, |&(units, count)| match i64::try_from(units) {
-                Ok(sum) if count > 0 && aggregator == Aggregator::Sum && ty == SqlType::BIGINT => {
-                    Ok(Value::Integer(sum))
+        if let Some((totals, scale)) = short_totals(values, sets) {
+            let decimal = |units: i64| Decimal::new(units.into(), scale);
+            let sums = match aggregator {
+                Aggregator::Sum if ty == SqlType::BIGINT && scale == 0 => {
+                    Values::Integer(totals.iter().map(|it| it.0).collect())
                 }
-                Ok(sum)
-                    if count > 0
-                        && aggregator == Aggregator::Sum
-                        && ty == SqlType::scaled(Some(scale)) =>
-                {
-                    Ok(Decimal::new(sum.into(), scale).map_or(Value::Null, Value::Decimal))
+                Aggregator::Sum if ty == SqlType::scaled(Some(scale)) => Values::Decimal(
+                    totals
+                        .iter()
+                        .map(|it| decimal(it.0).unwrap_or_default())
+                        .collect(),
+                ),
+                _ => {
+                    return collect(ty, &totals, |(units, count)| {
+                        finish(decimal(*units), *count)
+                    });
                 }
-                _ => finish(Decimal::new(units, scale), count),
-            })
-        };
+            };
+            let nulls = Vec::from_iter(totals.iter().map(|it| it.1 == 0));
+            return Ok(Array::new(
+                sums,
+                if nulls.contains(&true) {
+                    nulls
+                } else {
+                    Vec::new()
+                },
+            )
+            .into());
+        }
         match values.values() {
-            Values::Integer(all) => of_units(
-                sets.fold(
-                    (0, 0),
-                    |row| (i128::from(all[row] * i64::from(count(row))), count(row)),
-                    add,
-                ),
-                0,
-            ),
-            Values::Decimal(all) if let Some(scale) = values.common_scale() => of_units(
-                sets.fold(
-                    (0, 0),
-                    |row| {
-                        (
-                            if count(row) > 0 { all[row].units() } else { 0 },
-                            count(row),
-                        )
-                    },
-                    add,
-                ),
-                scale,
-            ),
-            Values::Decimal(_) => {
+            Values::Integer(_) | Values::Decimal(_) => {
                 let of_row = |row| {
                     (
                         Some(values.get(row).as_decimal().unwrap_or_default()),
@@ -326,101 +343,41 @@ impl Executor<'_> {
             }
         }
     }
+}
 
-    /// For the aggregates that need each set's values in an order.
-    fn of_sorted(
-        &mut self,
-        call: &AggregateCall,
-        ty: SqlType,
-        values: &Array,
-        input: &Frame,
-        sets: Sets,
-    ) -> Result<Column> {
-        let (second, criteria) = (
-            self.cells(&call.args[1], input)?,
-            self.criteria(&call.order, input)?,
-        );
-        let (all, members);
-        let lists: Vec<&[u32]> = match sets {
-            Sets::All(_) => {
-                all = input.all();
-                vec![&all]
-            }
-            Sets::Groups(of_row, len) => {
-                members = Members::of_groups(of_row, len);
-                members.iter().collect()
-            }
-            Sets::Ranges(rows, ranges) => ranges
-                .iter()
-                .map(|it| &rows[it.start as usize..it.end as usize])
-                .collect(),
-        };
-        collect(ty, &lists, |rows| {
-            self.session.spend(rows.len())?;
-            let rows = sorted(
-                rows.iter()
-                    .copied()
-                    .filter(|row| !values.is_null(*row as usize)),
-                &criteria,
-            );
-            let (Some(first), value) = (rows.first(), |at: usize| values.get(rows[at] as usize))
-            else {
-                return Ok(Value::Null);
-            };
-            if call.aggregator == Aggregator::Concatenate {
-                let mut all = String::new();
-                for (at, row) in rows.iter().enumerate() {
-                    all.extend(second.get(*row as usize).as_text().filter(|_| at > 0));
-                    all.extend(value(at).as_text());
-                    text::check_length(all.len())?;
+/// For each set, the sum of its units and the count of its numbers; and the places of all of them.
+/// `None` unless they have the same places, and every sum fits in 64 bits.
+fn short_totals(values: &Array, sets: Sets) -> Option<(Vec<(i64, u32)>, u8)> {
+    let (is_odd, nulls) = (Cell::new(false), values.null_flags());
+    let add = |a: (i64, u32), b: (i64, u32)| {
+        let (sum, overflows) = a.0.overflowing_add(b.0);
+        if overflows {
+            is_odd.set(true);
+        }
+        (sum, a.1 + b.1)
+    };
+    let counted = |row: usize, units: i64| {
+        let count = u32::from(nulls.get(row) != Some(&true));
+        (units * i64::from(count), count)
+    };
+    let totals = match values.values() {
+        Values::Integer(all) => (sets.fold((0, 0), |row| counted(row, all[row]), add), 0),
+        Values::Decimal(all) => {
+            let scale = all[(0..all.len()).find(|row| !values.is_null(*row))?].scale();
+            let of_row = |row: usize| {
+                let (number, units) = (all[row], all[row].units() as i64);
+                if (number.scale() != scale || number.units() != i128::from(units))
+                    && !values.is_null(row)
+                {
+                    is_odd.set(true);
                 }
-                return Ok(Value::text(all));
-            }
-            let share = second.get(*first as usize).as_decimal();
-            let share = share.filter(|it| (0.into()..=1.into()).contains(it));
-            let share = share.ok_or("a percentile must be from 0 to 1")?;
-            if call.aggregator == Aggregator::DiscretePercentile {
-                let count = (share.to_f64() * rows.len() as f64).ceil() as usize;
-                return Ok(value(count.max(1) - 1).into_owned());
-            }
-            let place = share
-                .fitted_mul((rows.len() as i64 - 1).into())
-                .unwrap_or_default();
-            let below = place.truncate(0).unwrap_or_default();
-            let fraction =
-                Value::Decimal(place.checked_sub(below).unwrap_or_default().normalized());
-            let [low, high] =
-                [0, 1].map(|more| value((below.units() as usize + more).min(rows.len() - 1)));
-            let work = |operation, a: &Value, b: &Value| {
-                arithmetic::apply(operation, [a, b], ty, &self.session)
+                counted(row, units)
             };
-            let part = work(
-                Arithmetic::Multiply,
-                &work(Arithmetic::Subtract, &high, &low)?,
-                &fraction,
-            )?;
-            Ok(match work(Arithmetic::Add, &low, &part)? {
-                Value::Decimal(decimal) => Value::Decimal(decimal.normalized()),
-                other => other,
-            })
-        })
-    }
-}
-
-fn sorted(rows: impl Iterator<Item = u32>, criteria: &[Criterion]) -> Vec<u32> {
-    let rows = Vec::from_iter(rows);
-    let all = 0..rows.len();
-    order::sort_each(rows, std::iter::once(all), criteria)
-}
-
-/// The values, with NULL for each that its group has had before.
-fn only_firsts(column: &Column, keys: Column, sets: Sets) -> Column {
-    let mut all = vec![keys];
-    if let Sets::Groups(of_row, _) = sets {
-        all.push(numbers(of_row.iter().copied()));
-    }
-    let firsts = Groups::of(all, column.len()).firsts.into_iter();
-    column.take(&groups::scatter(column.len(), firsts.map(|row| (row, row))))
+            (sets.fold((0, 0), of_row, add), scale)
+        }
+        _ => return None,
+    };
+    (!is_odd.get()).then_some(totals)
 }
 
 /// For each set, its first row that no later one `beats`.
@@ -437,10 +394,10 @@ fn best_rows(
     })
 }
 
-fn collect<S>(
+pub(super) fn collect<S>(
     ty: SqlType,
     states: &[S],
-    finish: impl Fn(&S) -> Result<Value<'static>, String>,
+    mut finish: impl FnMut(&S) -> Result<Value<'static>, String>,
 ) -> Result<Column> {
     let mut values = ArrayBuilder::with_capacity(ty.without_size(), states.len());
     try_in_batches(states.len(), &mut |batch| {

@@ -1,9 +1,9 @@
 //! Comparisons of a batch of rows.
 
-use std::cmp::Ordering;
+use std::{cmp::Ordering, convert::identity};
 
 use rowplay_ops::matcher::Comparison;
-use rowplay_table::{Array, Value, Values};
+use rowplay_table::{Array, Date, Value, Values};
 
 use super::evaluate::Vector;
 use crate::{Result, plan::Test};
@@ -43,21 +43,39 @@ pub fn either_null(sides: [(&Array, usize); 2], len: usize) -> Vec<bool> {
 }
 
 /// A side that is short of `len` has one value for all rows.
-fn ordered<T: Ord>(test: Test, sides: [&[T]; 2], len: usize) -> Vec<bool> {
-    let (comparison, many, one) = match sides {
-        [a, [b]] if len > 1 => (test.comparison, a, b),
-        [[a], b] => (test.comparison.mirrored(), b, a),
+#[inline]
+fn ordered<T: Copy, K: Ord>(
+    test: Test,
+    sides: [&[T]; 2],
+    len: usize,
+    key: impl Fn(T) -> K,
+) -> Vec<bool> {
+    let accepted = |comparison: Comparison| {
+        let [less, equal, greater] =
+            [Ordering::Less, Ordering::Equal, Ordering::Greater].map(|it| comparison.accepts(it));
+        move |order: Ordering| {
+            less & order.is_lt() | equal & order.is_eq() | greater & order.is_gt()
+        }
+    };
+    let (accepts, many, one) = match sides {
+        [a, [b]] if len > 1 => (accepted(test.comparison), a, key(*b)),
+        [[a], b] => (accepted(test.comparison.mirrored()), b, key(*a)),
         [a, b] => {
+            let accepts = accepted(test.comparison);
             return a
                 .iter()
                 .zip(b)
-                .map(|(a, b)| test.comparison.accepts(a.cmp(b)))
+                .map(|(a, b)| accepts(key(*a).cmp(&key(*b))))
                 .collect();
         }
     };
-    many.iter()
-        .map(|it| comparison.accepts(it.cmp(one)))
-        .collect()
+    many.iter().map(|it| accepts(key(*it).cmp(&one))).collect()
+}
+
+/// Orders as the date does, without a branch for each part.
+#[inline(always)]
+fn day(date: Date) -> i32 {
+    i32::from(date.year()) << 16 | i32::from(date.month()) << 8 | i32::from(date.day())
 }
 
 pub fn compare(test: Test, [left, right]: [Vector; 2], len: usize) -> Result<Vector> {
@@ -80,9 +98,12 @@ pub fn compare(test: Test, [left, right]: [Vector; 2], len: usize) -> Result<Vec
     let ((left, mask_a), (right, mask_b)) = (left.masked()?, right.masked()?);
     let masks = [mask_a, mask_b];
     let mut truths = match (left.values(), right.values()) {
-        (Values::Integer(a), Values::Integer(b)) => ordered(test, [a, b], len),
-        (Values::Decimal(a), Values::Decimal(b)) => ordered(test, [a, b], len),
-        (Values::Date(a), Values::Date(b)) => ordered(test, [a, b], len),
+        (Values::Integer(a), Values::Integer(b)) => ordered(test, [a, b], len, identity),
+        (Values::Decimal(a), Values::Decimal(b)) => ordered(test, [a, b], len, identity),
+        (Values::Date(a), Values::Date(b)) => ordered(test, [a, b], len, day),
+        (Values::Timestamp(a), Values::Timestamp(b)) => {
+            ordered(test, [a, b], len, |it| (day(it.date()), it.time()))
+        }
         (Values::Text(a), Values::Text(b)) => {
             zip(test, masks, len, |i, j| test.text_order(a.get(i), b.get(j)))
         }

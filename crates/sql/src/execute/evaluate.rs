@@ -1,6 +1,4 @@
 //! Works out expressions, a batch of rows at a time.
-//!
-//! A part is worked out only for the rows that reach it, so `CASE` and `AND` guard what follows.
 
 use rowplay_expr::kernels::{
     Arguments,
@@ -53,23 +51,38 @@ impl Vector {
         Ok((self.into_array(1)?, mask))
     }
 
-    /// Adds those of `rows` for which it is true.
-    fn keep(&self, rows: &[u32], kept: &mut Vec<u32>) {
+    /// For each of `len` rows, whether it has this truth, and so is not NULL.
+    pub(super) fn is(&self, wanted: bool, len: usize) -> Vec<bool> {
         match self {
-            Vector::Same(Value::Boolean(true)) => kept.extend(rows),
             Vector::Many(array) if let Values::Boolean(truths) = array.values() => {
-                let (nulls, mut end) = (array.null_flags(), kept.len());
-                kept.resize(end + rows.len(), 0);
-                // Without a branch, which could not be predicted.
-                for (at, (row, truth)) in rows.iter().zip(truths).enumerate() {
-                    kept[end] = *row;
-                    end += usize::from(*truth & (nulls.get(at) != Some(&true)));
-                }
-                kept.truncate(end);
+                let mut flags = Vec::from_iter(truths.iter().map(|it| *it == wanted));
+                let pairs = flags.iter_mut().zip(array.null_flags());
+                pairs.for_each(|(flag, is_null)| *flag &= !is_null);
+                flags
             }
-            _ => {}
+            _ => vec![self.get(0) == Value::Boolean(wanted); len],
         }
     }
+
+    pub(super) fn nulls(&self, len: usize) -> Vec<bool> {
+        match self {
+            Vector::Many(array) if !array.null_flags().is_empty() => array.null_flags().to_vec(),
+            _ => vec![self.get(0).is_null(); len],
+        }
+    }
+}
+
+/// Adds those of `rows` whose flag is as wanted.
+pub(super) fn keep(rows: &[u32], flags: &[bool], wanted: bool, kept: &mut Vec<u32>) {
+    let mut end = kept.len();
+    kept.resize(end + rows.len(), 0);
+    let places = &mut kept[..];
+    // Without a branch, which could not be predicted.
+    for (row, flag) in rows.iter().zip(flags) {
+        places[end] = *row;
+        end += usize::from(*flag == wanted);
+    }
+    kept.truncate(end);
 }
 
 /// A subquery runs once for each batch, so it is given all the rows.
@@ -125,7 +138,8 @@ impl Executor<'_> {
         for condition in conditions {
             let mut kept = Vec::new();
             for batch in batches(condition, &rows) {
-                self.vector(condition, frame, batch)?.keep(batch, &mut kept);
+                let holds = self.vector(condition, frame, batch)?.is(true, batch.len());
+                keep(batch, &holds, true, &mut kept);
             }
             rows = kept;
         }
@@ -145,7 +159,8 @@ impl Executor<'_> {
             Node::Column(column) => Ok(picked(frame.column(column.id)?, rows)),
             Node::Parameter(at) => Ok(Vector::Same(self.parameters[*at].clone().into_owned())),
             Node::And | Node::Or => self.logical(expr, frame, rows),
-            Node::Case | Node::Coalesce => self.choice(expr, frame, rows),
+            Node::Case => self.case(expr, frame, rows),
+            Node::Coalesce => self.coalesce(expr, frame, rows),
             _ => {
                 let mut args = Vec::with_capacity(expr.args.len());
                 for arg in &expr.args {
@@ -181,9 +196,7 @@ impl Executor<'_> {
             }),
             Node::IsNull => Ok(match last() {
                 Vector::Same(value) => Vector::Same(Value::Boolean(value.is_null())),
-                Vector::Many(array) => {
-                    truths((0..len).map(|it| array.is_null(it)).collect(), Vec::new())
-                }
+                many => truths(many.nulls(len), Vec::new()),
             }),
             Node::Cast(conversion) => {
                 let values = last();
@@ -255,54 +268,6 @@ impl Executor<'_> {
             _ => Vector::Many(results),
         })
     }
-
-    #[inline(never)]
-    fn logical(&mut self, expr: &Expr, frame: &Frame, rows: &[u32]) -> Result<Vector> {
-        let decisive = expr.node == Node::Or;
-        let (mut truths, mut nulls) = (vec![!decisive; rows.len()], vec![false; rows.len()]);
-        let mut open = Vec::from_iter(0..rows.len() as u32);
-        for term in &expr.args {
-            let (values, mut next) = (self.vector(term, frame, &among(rows, &open))?, 0..);
-            open.retain(|at| {
-                let (at, value) = (*at as usize, values.get(next.next().unwrap_or(0)));
-                let decides = matches!(value, Value::Boolean(truth) if truth == decisive);
-                truths[at] = decisive == decides;
-                nulls[at] = !decides & (nulls[at] | value.is_null());
-                !decides
-            });
-        }
-        Ok(Vector::Many(Array::new(Values::Boolean(truths), nulls)))
-    }
-
-    /// `CASE` and `COALESCE`: each result is worked out for its own rows, and those are then mixed.
-    #[inline(never)]
-    fn choice(&mut self, expr: &Expr, frame: &Frame, rows: &[u32]) -> Result<Vector> {
-        let (mut all, mut index) = (Array::nulls(0), vec![0; rows.len()]);
-        let (mut open, mut args) = (Vec::from_iter(0..rows.len() as u32), expr.args.iter());
-        while let Some(mut arg) = args.next().filter(|_| !open.is_empty()) {
-            let mut own = open.clone();
-            if let Some(result) = args.as_slice().first().filter(|_| expr.node == Node::Case) {
-                own.clear();
-                self.vector(arg, frame, &among(rows, &open))?
-                    .keep(&open, &mut own);
-                (arg, _) = (result, args.next());
-            }
-            let values = self.vector(arg, frame, &among(rows, &own))?;
-            let passes_nulls = expr.node == Node::Coalesce && args.len() > 0;
-            if own.len() == rows.len() && !passes_nulls {
-                return Ok(values);
-            }
-            let (values, mask) = values.masked()?;
-            let mut is_settled = vec![false; rows.len()];
-            for (nth, at) in own.iter().enumerate() {
-                index[*at as usize] = (all.len() + (nth & mask)) as u32;
-                is_settled[*at as usize] = !(passes_nulls && values.is_null(nth & mask));
-            }
-            open.retain(|at| !is_settled[*at as usize]);
-            all.append(&values)?;
-        }
-        Ok(Vector::Many(all.gather(&index)))
-    }
 }
 
 /// The commonest call of all, without a string for each row. `None` leaves it to the plain way.
@@ -321,10 +286,6 @@ fn concatenated(function: &Function, args: &[Vector], len: usize) -> Option<Arra
         Vector::Many(array) => Some(array.clone()),
     });
     Array::joined(&parts.collect::<Option<Vec<_>>>()?, MOST_BYTES)
-}
-
-fn among(rows: &[u32], places: &[u32]) -> Vec<u32> {
-    places.iter().map(|at| rows[*at as usize]).collect()
 }
 
 fn each<'v>(

@@ -6,13 +6,15 @@ use rowplay_table::RowIndex;
 
 use super::{
     Executor, Frame, Made, address,
-    pairs::{Build, Conditions, Wanted},
+    conditions::Conditions,
+    pairs::{Build, Wanted},
     picked,
     seek::Wish,
 };
 use crate::{
     Result,
-    plan::{Join, JoinKind, Plan},
+    optimize::rejects_nulls,
+    plan::{Expr, Join, JoinKind, Node, Plan},
 };
 
 /// The side of a join that is the same each time, as in the rounds of a recursion.
@@ -30,7 +32,10 @@ impl Executor<'_> {
             _ => {
                 let sides = self.sides(plan, join, wishes)?;
                 let conditions = Conditions::of(&join.conditions, &sides[0]);
-                let pairs = self.pairs(sides.each_ref(), &conditions, self.wanted(plan, join))?;
+                let mut wanted = self.wanted(plan, join);
+                wanted.is_one_enough |=
+                    self.traces.is_none() && drops_matches(join, &sides[1], wishes);
+                let pairs = self.pairs(sides.each_ref(), &conditions, wanted)?;
                 (sides, pairs)
             }
         };
@@ -98,6 +103,25 @@ impl Executor<'_> {
             can_be_split: plan.varies && self.outer.len > 1,
         }
     }
+}
+
+/// Whether only rows without a match are wished for, as in `LEFT JOIN b ... WHERE b.id IS NULL`.
+fn drops_matches(join: &Join, right: &Frame, wishes: &[Wish]) -> bool {
+    let is_set_in_a_match = |id| {
+        let Ok(column) = right.column(id) else {
+            return false;
+        };
+        join.conditions
+            .iter()
+            .any(|it| rejects_nulls(it, &|other| other == id))
+            || column.array().is_some_and(|it| !it.has_nulls())
+    };
+    let drops =
+        |it: &Expr| it.node == Node::IsNull && it.args[0].column().is_some_and(is_set_in_a_match);
+    join.kind == JoinKind::Left
+        && wishes
+            .iter()
+            .any(|wish| matches!(wish, Wish::Passing(all) if all.iter().any(drops)))
 }
 
 pub fn joined([left, right]: [Frame; 2], mut pairs: Pairs, kind: JoinKind) -> Result<Made> {

@@ -1,10 +1,14 @@
 //! Runs a plan: each operator finds row indexes with `ops`, and picks its input's columns by them.
 
 mod aggregate;
+mod choice;
 mod compare;
+mod conditions;
 mod evaluate;
+mod firsts;
 mod frame;
 mod join;
+mod ordered;
 mod pairs;
 mod ranges;
 mod recursion;
@@ -20,8 +24,8 @@ use rowplay_engine::Origin;
 use rowplay_model::SqlDialect;
 use rowplay_table::{Column, RowIndex, Value};
 
+pub use conditions::Term;
 pub use frame::Frame;
-pub use pairs::Term;
 pub use trace::Trace;
 
 use crate::{

@@ -8,146 +8,24 @@ use std::ops::Range;
 use rowplay_ops::{
     allow_rows,
     join::Pairs,
-    matcher::{Comparison, Extremes, Matcher},
+    matcher::{Extremes, Matcher},
 };
 use rowplay_table::{Array, Column, RowIndex, in_batches, try_in_batches};
 
-use super::{Executor, Frame};
-use crate::{
-    Result,
-    plan::{Expr, Node, Test},
+use super::{
+    Executor, Frame,
+    conditions::{Conditions, Term, bounds_the_same},
 };
+use crate::{Result, plan::Expr};
 
 /// Groups up to this size are not worth sorting.
 const SMALL_GROUP: usize = 16;
 /// How many pairs are tried at a time.
 const BATCH_PAIRS: usize = 8192;
+/// With so many pairs to try for each row, an `OR` is worth joining an arm at a time.
+const MANY_FOR_A_ROW: u64 = 32;
 /// Past this many, a subquery takes its outer rows a part at a time.
 const MANY_PAIRS: usize = 2_000_000;
-
-/// A comparison of something of one side with something of the other.
-#[derive(Clone, Copy)]
-pub struct Term<'e> {
-    pub whole: &'e Expr,
-    pub sides: [&'e Expr; 2],
-    pub test: Test,
-}
-
-impl<'e> Term<'e> {
-    pub fn of(
-        whole: &'e Expr,
-        is_first: impl Fn(&Expr) -> bool,
-        is_second: impl Fn(&Expr) -> bool,
-    ) -> Option<Term<'e>> {
-        let (test, sides) = match (&whole.node, &whole.args[..]) {
-            (Node::Compare(test), [a, b]) => (*test, [a, b]),
-            (Node::Or, [a, b]) => both_or_neither(a, b).or_else(|| both_or_neither(b, a))?,
-            _ => return None,
-        };
-        let term = Term { whole, sides, test };
-        [term, term.mirrored()]
-            .into_iter()
-            .find(|it| is_first(it.sides[0]) && is_second(it.sides[1]))
-    }
-
-    fn mirrored(mut self) -> Term<'e> {
-        self.sides.reverse();
-        self.test.comparison = self.test.comparison.mirrored();
-        self
-    }
-
-    /// With this side first.
-    fn from(self, side: usize) -> Term<'e> {
-        if side == 0 { self } else { self.mirrored() }
-    }
-}
-
-/// `a = b OR (a IS NULL AND b IS NULL)`, as it is written where there is no `IS NOT DISTINCT FROM`.
-fn both_or_neither<'e>(equal: &'e Expr, nulls: &Expr) -> Option<(Test, [&'e Expr; 2])> {
-    let (Node::Compare(test), [a, b]) = (&equal.node, &equal.args[..]) else {
-        return None;
-    };
-    let tests = |side: &Expr| {
-        nulls
-            .args
-            .iter()
-            .any(|it| it.node == Node::IsNull && it.args[0] == *side)
-    };
-    let is_it = nulls.node == Node::And && nulls.args.len() == 2 && tests(a) && tests(b) && a != b;
-    let test = Test {
-        nulls_match: true,
-        ..*test
-    };
-    (is_it && test.comparison == Comparison::Equal).then_some((test, [a, b]))
-}
-
-#[derive(Default)]
-pub struct Conditions<'e> {
-    pub keys: Vec<Term<'e>>,
-    bounds: Vec<Term<'e>>,
-    rest: Vec<&'e Expr>,
-}
-
-impl<'e> Conditions<'e> {
-    /// Each term has first what is of `first`.
-    pub fn of(all: impl IntoIterator<Item = &'e Expr>, first: &Frame) -> Conditions<'e> {
-        let is_only_of = |is_first: bool| {
-            move |side: &Expr| {
-                side.reads(|_| true)
-                    && !side.reads(|id| first.has(id) != is_first)
-                    && !side.is_volatile()
-            }
-        };
-        let mut conditions = Conditions::default();
-        for condition in all {
-            match Term::of(condition, is_only_of(true), is_only_of(false)) {
-                Some(term) if term.test.comparison == Comparison::Equal => {
-                    conditions.keys.push(term)
-                }
-                Some(term) if term.test.comparison.is_bound() => conditions.bounds.push(term),
-                _ => conditions.rest.push(condition),
-            }
-        }
-        conditions
-    }
-
-    /// An `OR` whose arms are best joined one by one, since nothing else narrows the pairs.
-    pub fn alternatives(&self) -> Option<&'e Expr> {
-        let found = self
-            .rest
-            .iter()
-            .find(|it| it.node == Node::Or && !it.is_volatile());
-        found
-            .copied()
-            .filter(|_| self.keys.is_empty() && self.bounds.is_empty())
-    }
-
-    /// Whether all but its keys are bounds on one value of the right side.
-    pub fn can_be_ranges(&self) -> bool {
-        let bounded = self.most_bounded(1).map_or(0, |(_, count)| count);
-        self.rest.is_empty() && bounded == self.bounds.len()
-    }
-
-    /// A bound on the value of this side that has the most, and how many that has.
-    fn most_bounded(&self, side: usize) -> Option<(usize, usize)> {
-        let count = |term: &Term| {
-            self.bounds
-                .iter()
-                .filter(|it| bounds_the_same(it, term, side))
-                .count()
-        };
-        self.bounds
-            .iter()
-            .map(count)
-            .enumerate()
-            .rev()
-            .max_by_key(|(_, count)| *count)
-    }
-}
-
-fn bounds_the_same(a: &Term, b: &Term, side: usize) -> bool {
-    a.sides[side] == b.sides[side] && a.test.collation == b.test.collation
-}
 
 #[derive(Clone, Copy)]
 pub struct Wanted {
@@ -204,11 +82,7 @@ impl Executor<'_> {
     ) -> Result<Pairs> {
         let mut all = Pairs::default();
         for arm in &either.args {
-            let others = conditions
-                .rest
-                .iter()
-                .copied()
-                .filter(|it| !std::ptr::eq(*it, either));
+            let others = conditions.all().filter(|it| !std::ptr::eq(*it, either));
             let (mut terms, mut rows) = (
                 Vec::from_iter(arm.conjuncts().iter().chain(others)),
                 Vec::new(),
@@ -292,20 +166,19 @@ impl Executor<'_> {
         })
     }
 
-    /// For each row of the other side, the range of its matches, and what else they must meet.
-    pub(super) fn ranges<'e>(
+    /// For each row of the other side, the group that has its key, or [`RowIndex::ABSENT`].
+    fn groups_in(
         &mut self,
         build: &Build,
         rows: &Frame,
-        conditions: &Conditions<'e>,
-    ) -> Result<(Vec<Range<u32>>, Vec<&'e Expr>)> {
-        let side = 1 - build.side;
+        conditions: &Conditions,
+    ) -> Result<Vec<u32>> {
         let keys = conditions
             .keys
             .iter()
-            .map(|key| self.keys(key.sides[side], rows, key.test.collation));
+            .map(|key| self.keys(key.sides[1 - build.side], rows, key.test.collation));
         let keys = keys.collect::<Result<Vec<_>>>()?;
-        let mut ranges = build.matcher.ranges(&keys, rows.len);
+        let mut groups = build.matcher.groups().find_each(&keys, rows.len);
         for (column, _) in keys
             .iter()
             .zip(&conditions.keys)
@@ -315,9 +188,21 @@ impl Executor<'_> {
             if values.has_nulls() {
                 (0..rows.len)
                     .filter(|row| values.is_null(*row))
-                    .for_each(|row| ranges[row] = 0..0);
+                    .for_each(|row| groups[row] = RowIndex::ABSENT);
             }
         }
+        Ok(groups)
+    }
+
+    /// For each row of the other side, the range of its matches, and what else they must meet.
+    pub(super) fn ranges<'e>(
+        &mut self,
+        build: &Build,
+        rows: &Frame,
+        conditions: &Conditions<'e>,
+    ) -> Result<(Vec<Range<u32>>, Vec<&'e Expr>)> {
+        let (side, groups) = (1 - build.side, self.groups_in(build, rows, conditions)?);
+        let mut ranges = build.matcher.ranges_of(&groups);
         let mut rest = Vec::new();
         for (at, term) in conditions.bounds.iter().enumerate() {
             match (&build.sorted, &build.extremes) {
@@ -349,7 +234,22 @@ impl Executor<'_> {
         wanted: Wanted,
     ) -> Result<Pairs> {
         let (own, rows) = (1 - build.side, build.matcher.rows());
+        let is_plain = conditions.bounds.is_empty() && conditions.rest.is_empty();
+        if is_plain && build.matcher.groups().len() == rows.len() {
+            return self.pairs_by_key(build, sides, conditions);
+        }
         let (mut ranges, rest) = self.ranges(build, sides[own], conditions)?;
+        let count = ranges.iter().map(|it| it.len() as u64).sum();
+        if build.extremes.is_none()
+            && count > MANY_FOR_A_ROW * (sides[0].len + sides[1].len) as u64
+            && let Some(either) = conditions.narrowing(sides[0])
+        {
+            // An arm may fail on a row that the other conditions would have kept from it.
+            let pairs = self.pairs_of_any(sides, conditions, either, wanted);
+            if pairs.is_ok() || self.outer.are_too_many {
+                return pairs;
+            }
+        }
         let second = match &build.extremes {
             Some((extremes, at)) => Some((
                 extremes,
@@ -359,7 +259,7 @@ impl Executor<'_> {
         };
         let stops_early = wanted.is_one_enough && own == 0;
         if rest.is_empty() && second.is_none() && !stops_early {
-            self.allow_pairs(ranges.iter().map(|it| it.len() as u64).sum(), sides, wanted)?;
+            self.allow_pairs(count, sides, wanted)?;
             return Ok(Pairs::of_ranges(&ranges, rows, own == 1).in_order(sides[0].len));
         }
         let (mut found, mut batch) = ([Vec::new(), Vec::new()], [Vec::new(), Vec::new()]);
@@ -396,6 +296,40 @@ impl Executor<'_> {
         }
         let [left, right] = found;
         Ok(Pairs { left, right }.in_order(sides[0].len))
+    }
+
+    /// Where each row that was built on has a key of its own, and so its group's number.
+    fn pairs_by_key(
+        &mut self,
+        build: &Build,
+        sides: [&Frame; 2],
+        conditions: &Conditions,
+    ) -> Result<Pairs> {
+        let mut found = self.groups_in(build, sides[1 - build.side], conditions)?;
+        let (mut own, mut end) = (vec![0; found.len()], 0);
+        in_batches(found.len(), |batch| {
+            let (own, found, mut next) = (&mut own[..], &mut found[..], end);
+            // Without a branch, which could not be predicted.
+            for row in batch {
+                let other = found[row];
+                (own[next], found[next]) = (row as u32, other);
+                next += usize::from(other != RowIndex::ABSENT);
+            }
+            end = next;
+        });
+        own.truncate(end);
+        found.truncate(end);
+        Ok(match build.side {
+            0 => Pairs {
+                left: found,
+                right: own,
+            }
+            .in_order(sides[0].len),
+            _ => Pairs {
+                left: own,
+                right: found,
+            },
+        })
     }
 
     /// Moves the pairs that meet the conditions from `batch` to `found`.

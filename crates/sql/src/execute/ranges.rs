@@ -1,15 +1,12 @@
 //! Subqueries in which each outer row matches a range of the inner rows, as in a running total or
 //! a search for the latest earlier row. The pairs, which may be quadratic, are never made.
 
-use std::ops::Range;
+use std::{array, ops::Range};
 
-use rowplay_ops::{fold::Sets, groups, order};
+use rowplay_ops::{allow_rows, fold::Sets, groups, order};
 use rowplay_table::RowIndex;
 
-use super::{
-    Executor, Frame,
-    pairs::{Build, Conditions},
-};
+use super::{Executor, Frame, conditions::Conditions, pairs::Build};
 use crate::{
     Result,
     plan::{Expr, Id, JoinKind, Limit, Operator, Plan},
@@ -17,6 +14,8 @@ use crate::{
 
 /// For fewer outer rows, the pairs cost less than sorting.
 const FEW_OUTER_ROWS: usize = 100;
+/// The most rows that a limit can keep of each range.
+const MOST_FIRSTS: usize = 10;
 
 pub struct OuterRanges {
     pub inner: Frame,
@@ -28,6 +27,11 @@ pub struct OuterRanges {
 }
 
 impl OuterRanges {
+    /// Of each inner row. No range reaches beyond one.
+    pub fn groups(&self) -> &[u32] {
+        &self.build.matcher.groups().of_row
+    }
+
     pub fn sets(&self) -> Sets<'_> {
         Sets::Ranges(self.build.matcher.rows(), &self.ranges)
     }
@@ -40,6 +44,7 @@ impl Executor<'_> {
         plan: &Plan,
         outer_row: Id,
         mut values: impl Iterator<Item = &'e Expr>,
+        suits: impl Fn(&Conditions) -> bool,
     ) -> Result<Option<OuterRanges>> {
         let Operator::Join(join) = &plan.operator else {
             return Ok(None);
@@ -49,6 +54,7 @@ impl Executor<'_> {
         let is_it = join.kind == JoinKind::Inner
             && matches!(plan.inputs[0].operator, Operator::OuterRows(_))
             && conditions.can_be_ranges()
+            && suits(&conditions)
             && !values.any(|value| value.reads(|id| id == outer_row));
         if !is_it || self.traces_apply || outer.len < FEW_OUTER_ROWS {
             return Ok(None);
@@ -69,19 +75,21 @@ impl Executor<'_> {
         }))
     }
 
-    /// For `TOP 1`: the first row of each range is the one whose place in the order is least.
+    /// For `TOP n`: the first rows of each range are those whose places in the order are least.
     pub(super) fn first_of_ranges(&mut self, input: &Plan, limit: &Limit) -> Result<Option<Frame>> {
         let count = limit
-            .count
-            .as_ref()
-            .and_then(|it| it.operand().as_integer());
-        let is_one =
-            count == Some(1) && limit.offset.is_none() && !limit.with_ties && !limit.is_percent;
-        let Some(outer_row) = limit.outer_row.filter(|_| is_one) else {
+            .plain_count()
+            .filter(|it| (1..=MOST_FIRSTS).contains(it));
+        let Some((outer_row, count)) = limit.outer_row.zip(count) else {
             return Ok(None);
         };
-        let Some(ranges) =
-            self.outer_ranges(input, outer_row, limit.order.iter().map(|it| &it.expr))?
+        let suits = |it: &Conditions| count == 1 || !it.bounds.is_empty();
+        let Some(ranges) = self.outer_ranges(
+            input,
+            outer_row,
+            limit.order.iter().map(|it| &it.expr),
+            suits,
+        )?
         else {
             return Ok(None);
         };
@@ -90,17 +98,47 @@ impl Executor<'_> {
             &self.criteria(&limit.order, &ranges.inner)?,
         );
         let places = groups::scatter(sorted.len(), sorted.iter().copied().zip(0..));
-        let least = ranges
-            .sets()
-            .fold(RowIndex::ABSENT, |row| places.as_slice()[row], u32::min);
-        let first = |(outer, range): (u32, &u32)| {
-            Some((outer, *sorted.get(least[*range as usize] as usize)?))
+        let (least, stride) = match count {
+            1 => (least::<1>(ranges.sets(), places.as_slice()), 1),
+            _ => (
+                least::<MOST_FIRSTS>(ranges.sets(), places.as_slice()),
+                MOST_FIRSTS,
+            ),
         };
-        let (outer, inner): (Vec<_>, Vec<_>) = (0..)
-            .zip(ranges.places.as_slice())
-            .filter_map(first)
-            .unzip();
+        let (mut outer, mut inner) = (Vec::new(), Vec::new());
+        for (row, range) in (0..).zip(ranges.places.as_slice()) {
+            let own = &least[*range as usize * stride..][..count];
+            inner.extend(
+                own.iter()
+                    .map_while(|place| sorted.get(*place as usize).copied()),
+            );
+            outer.resize(inner.len(), row);
+        }
+        allow_rows(inner.len() as u64)?;
         let outer = self.outer.numbered(outer_row).take(&outer.into());
         Ok(Some(outer.with(ranges.inner.take(&inner.into()).columns)))
     }
+}
+
+/// For each set in turn, the `N` least of its rows' places, filled up with [`RowIndex::ABSENT`].
+fn least<const N: usize>(sets: Sets, places: &[u32]) -> Vec<u32> {
+    let of_row = |row: usize| {
+        array::from_fn(|at| {
+            if at == 0 {
+                places[row]
+            } else {
+                RowIndex::ABSENT
+            }
+        })
+    };
+    let merged = |a: [u32; N], b: [u32; N]| {
+        let mut of_a = 0;
+        array::from_fn(|at| {
+            let (a, b) = (a[of_a], b[at - of_a]);
+            of_a += usize::from(a < b);
+            a.min(b)
+        })
+    };
+    sets.fold([RowIndex::ABSENT; N], of_row, merged)
+        .into_flattened()
 }

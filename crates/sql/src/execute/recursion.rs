@@ -8,10 +8,7 @@ use rowplay_ops::{allow_rows, groups::Members};
 use rowplay_table::{ArrayBuilder, Column, RowIndex, Type, Value};
 
 use super::{
-    Executor, Frame, Made, Trace,
-    frame::numbers,
-    pairs::{Conditions, Wanted},
-    picked,
+    Executor, Frame, Made, Trace, conditions::Conditions, frame::numbers, pairs::Wanted, picked,
 };
 use crate::{
     Result, collation,

@@ -156,7 +156,7 @@ impl Executor<'_> {
         if let Some(frame) = self.first_of_ranges(input, limit)? {
             return Ok((frame, Vec::new()));
         }
-        let input = self.run_enough(input, limit)?;
+        let input = self.run_for_limit(input, limit)?;
         let (criteria, mut kept) = (self.criteria(&limit.order, &input)?, Vec::new());
         let mut keep = |rows: &[u32], (start, end): (usize, usize)| {
             let tie = |a: u32, b: &&u32| {

@@ -123,10 +123,10 @@ impl Executor<'_> {
                 return Ok(Some(found));
             }
         }
-        let is_bound = |term: &Term| {
-            term.test.comparison.is_bound() && term.test.collation == Collation::EXACT
-        };
-        let mut terms = terms.iter().filter(|(_, term)| is_bound(term)).peekable();
+        let mut terms = terms
+            .iter()
+            .filter(|(_, term)| term.is_exact_bound())
+            .peekable();
         let Some(first) = terms.peek().map(|it| it.0) else {
             return Ok(None);
         };
@@ -208,6 +208,6 @@ impl Executor<'_> {
     }
 }
 
-fn position(scan: &Scan, id: Id) -> Option<usize> {
+pub fn position(scan: &Scan, id: Id) -> Option<usize> {
     Some(scan.columns.iter().find(|column| column.0 == id)?.1)
 }

@@ -16,6 +16,7 @@ use super::{
 use crate::{
     Result,
     plan::{Apply, Id, JoinKind, Operator, Question, Subquery, Test},
+    session::Session,
 };
 
 /// The arguments of the subquery that is running, with a row for each outer row that differs.
@@ -174,12 +175,15 @@ impl Executor<'_> {
         let columns = columns.collect::<Result<Vec<_>, _>>()?;
         let array = match question {
             Question::Value => {
-                let only = |owner: &u32| match answer.rows_of(*owner) {
+                let only = |owner| match answer.rows_of(owner) {
                     [] => Ok(RowIndex::ABSENT),
                     [only] => Ok(*only),
                     _ => Err("a subquery that stands for one value gave more than one row"),
                 };
-                columns[0].gather(&owners.iter().map(only).collect::<Result<Vec<_>, _>>()?)
+                let rows = (0..answer.outer_rows as u32)
+                    .map(only)
+                    .collect::<Result<Vec<_>, _>>()?;
+                columns[0].gather(&rows).gather(&owners)
             }
             Question::Exists => {
                 let exists = owners
@@ -204,38 +208,11 @@ impl Executor<'_> {
     }
 
     fn any(&mut self, asked: &Asked) -> Result<Array> {
-        let answer = asked.answer;
         let truths = match asked.tests[0].comparison {
             Comparison::Equal => asked.are_found()?,
             _ => asked.pass_an_extreme(),
         };
-        // Without a match it is unknown if some row might match but for a NULL.
-        let has_null =
-            |side: usize, row: usize| asked.sides[side].iter().any(|it| it.scan(row).is_null());
-        let may_have_nulls = asked
-            .sides
-            .iter()
-            .flatten()
-            .any(|it| it.array().is_none_or(Array::has_nulls));
-        let mut nulls = Vec::new();
-        if may_have_nulls {
-            let mut with_nulls = vec![Vec::new(); answer.outer_rows];
-            for row in (0..answer.rows.len).filter(|row| has_null(1, *row)) {
-                with_nulls[answer.owners[row] as usize].push(row as u32);
-            }
-            for (row, owner) in asked.owners.iter().enumerate() {
-                let candidates = match (truths[row], has_null(0, row)) {
-                    (true, _) => &[][..],
-                    (_, true) => answer.rows_of(*owner),
-                    (_, false) => &with_nulls[*owner as usize],
-                };
-                let tried = candidates
-                    .iter()
-                    .position(|other| asked.test(row, *other) != Some(false));
-                self.session.spend(tried.unwrap_or(candidates.len()))?;
-                nulls.push(tried.is_some());
-            }
-        }
+        let nulls = asked.are_unknown(&truths, &self.session)?;
         Ok(Array::new(Values::Boolean(truths), nulls))
     }
 
@@ -288,37 +265,96 @@ struct Asked<'q> {
 }
 
 impl Asked<'_> {
-    fn test(&self, row: usize, other: u32) -> Option<bool> {
-        let mut all = Some(true);
-        for (at, test) in self.tests.iter().enumerate() {
-            match test.on(
-                &self.sides[0][at].scan(row),
-                &self.sides[1][at].scan(other as usize),
-            ) {
-                Some(false) => return Some(false),
-                truth => all = all.and(truth),
+    /// What to compare these rows of a side by, or else all its rows: some columns, and the owner.
+    fn keys(
+        &self,
+        side: usize,
+        columns: &[usize],
+        rows: Option<&RowIndex>,
+    ) -> Result<Vec<Column>, String> {
+        let all = [self.owners, &self.answer.owners][side];
+        let owners = (self.answer.outer_rows > 1).then(|| match rows {
+            Some(rows) => numbers(rows.as_slice().iter().map(|row| all[*row as usize])),
+            None => numbers(all.iter().copied()),
+        });
+        let keys = columns.iter().map(|at| {
+            let column = &self.sides[side][*at];
+            let column = rows.map_or_else(|| column.clone(), |rows| column.take(rows));
+            self.tests[*at].collation.keys(&column, column.ty())
+        });
+        keys.chain(owners.map(Ok)).collect()
+    }
+
+    /// These rows of a side, parted by which columns they have NULL in.
+    fn by_nulls(&self, side: usize, rows: Vec<u32>) -> Result<Vec<(Vec<bool>, RowIndex)>> {
+        let mut flags = Vec::new();
+        for column in &self.sides[side] {
+            let values = column.to_array()?;
+            if values.has_nulls() {
+                flags.push(numbers(
+                    rows.iter().map(|row| values.is_null(*row as usize).into()),
+                ));
             }
         }
-        all
+        let part = |places: &[u32]| {
+            let first = rows[places[0] as usize] as usize;
+            let nulls = self.sides[side].iter().map(|it| it.get(first).is_null());
+            (
+                nulls.collect(),
+                places.iter().map(|at| rows[*at as usize]).collect(),
+            )
+        };
+        Ok(Groups::of(flags, rows.len())
+            .members()
+            .iter()
+            .map(part)
+            .collect())
+    }
+
+    /// Without a match it is unknown if some row would match but for a NULL. Empty if none is.
+    fn are_unknown(&self, truths: &[bool], session: &Session) -> Result<Vec<bool>> {
+        if self
+            .sides
+            .iter()
+            .flatten()
+            .all(|it| it.array().is_some_and(|it| !it.has_nulls()))
+        {
+            return Ok(Vec::new());
+        }
+        let open = (0..truths.len() as u32).filter(|row| !truths[*row as usize]);
+        let (mut unknown, others) = (
+            vec![false; truths.len()],
+            self.by_nulls(1, self.answer.rows.all())?,
+        );
+        for (nulls, rows) in self.by_nulls(0, open.collect())? {
+            for (other_nulls, others) in &others {
+                let known =
+                    Vec::from_iter((0..nulls.len()).filter(|at| !nulls[*at] && !other_nulls[*at]));
+                if known.len() == nulls.len() {
+                    continue;
+                }
+                session.spend(rows.len() + others.len())?;
+                let groups = Groups::of(self.keys(1, &known, Some(others))?, others.len());
+                let found = groups.find_each(&self.keys(0, &known, Some(&rows))?, rows.len());
+                for (row, group) in rows.as_slice().iter().zip(found) {
+                    unknown[*row as usize] |= group != RowIndex::ABSENT;
+                }
+            }
+        }
+        Ok(unknown)
     }
 
     fn are_found(&self) -> Result<Vec<bool>> {
-        let keys = |side: usize, owners: &[u32]| {
-            let keys = self.sides[side]
-                .iter()
-                .zip(self.tests)
-                .map(|(it, test)| test.collation.keys(it, it.ty()));
-            let owners = (self.answer.outer_rows > 1).then(|| Ok(numbers(owners.iter().copied())));
-            keys.chain(owners).collect::<Result<Vec<_>, String>>()
-        };
+        let columns = Vec::from_iter(0..self.tests.len());
+        let keys = |side: usize| self.keys(side, &columns, None);
         let groups = match self.answer.groups.get() {
             Some(groups) => groups,
             None => {
-                let groups = Groups::of(keys(1, &self.answer.owners)?, self.answer.rows.len);
+                let groups = Groups::of(keys(1)?, self.answer.rows.len);
                 self.answer.groups.get_or_init(|| groups)
             }
         };
-        let found = groups.find_each(&keys(0, self.owners)?, self.owners.len());
+        let found = groups.find_each(&keys(0)?, self.owners.len());
         let mut truths = Vec::from_iter(found.iter().map(|group| *group != RowIndex::ABSENT));
         for operand in &self.sides[0] {
             let values = operand.to_array()?;
@@ -352,7 +388,8 @@ impl Asked<'_> {
         let mut truths = Vec::with_capacity(self.owners.len());
         let passes = |row: usize| {
             let mut both = extremes[self.owners[row] as usize].iter().flatten();
-            both.any(|other| self.test(row, *other) == Some(true))
+            let operand = self.sides[0][0].scan(row);
+            both.any(|other| test.on(&operand, &values.scan(*other as usize)) == Some(true))
         };
         in_batches(self.owners.len(), |rows| truths.extend(rows.map(passes)));
         truths

@@ -12,6 +12,7 @@ use rowplay_model::SqlDialect;
 
 pub use decorrelate::{Decorrelation, take_arguments};
 pub use estimate::Statistics;
+pub use push_down::rejects_nulls;
 
 use crate::plan::{Expr, Id, JoinKind, Node, Operator, Plan, Question, Subquery};
 

@@ -131,7 +131,7 @@ fn substitute(condition: &mut Expr, columns: &[(Attribute, Expr)]) {
 }
 
 /// Whether the condition cannot hold where the marked columns are all NULL.
-fn rejects_nulls(condition: &Expr, is_marked: &dyn Fn(Id) -> bool) -> bool {
+pub fn rejects_nulls(condition: &Expr, is_marked: &dyn Fn(Id) -> bool) -> bool {
     let is_column = |it: &Expr| it.column().is_some_and(is_marked);
     match &condition.node {
         Node::Compare(test) => !test.nulls_match && condition.args.iter().any(is_column),

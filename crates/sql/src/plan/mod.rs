@@ -353,6 +353,13 @@ impl Default for Plan {
 }
 
 impl Limit {
+    /// How many rows it keeps, if that is a literal and they are just the first.
+    pub fn plain_count(&self) -> Option<usize> {
+        let is_plain = self.offset.is_none() && !self.with_ties && !self.is_percent;
+        let count = self.count.as_ref().filter(|_| is_plain)?;
+        count.operand().as_integer()?.try_into().ok()
+    }
+
     /// Whether it gives a row whenever it is given one.
     pub fn keeps_a_row(&self) -> bool {
         let count = self.count.as_ref().and_then(|it| it.operand().as_integer());
@@ -369,11 +376,6 @@ impl AggregateCall {
             is_distinct: false,
             order: Vec::new(),
         }
-    }
-
-    /// Whether its results for two sets of rows give that for both.
-    pub fn can_slide(&self) -> bool {
-        !self.is_distinct && self.args.len() == 1
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! They may name rows that no longer have a value, so each row that they give is looked at again.
 
-use std::{cell::RefCell, rc::Rc};
+use std::{cell::RefCell, ops::Range, rc::Rc};
 
 use rowplay_ops::{
     collation::Collation,
@@ -224,6 +224,37 @@ impl Rows {
         column: usize,
         bounds: &[(Comparison, Value)],
     ) -> Result<Option<Vec<u32>>> {
+        self.search(column, bounds, |(rows, _), range, unsorted| {
+            let found = range.clone().map(|at| rows[at as usize]).chain(unsorted);
+            (range.len() < self.len() / 8).then(|| found.filter(|row| self.is_live(*row)).collect())
+        })
+    }
+
+    /// About the nth value within the bounds, from the least or the greatest, if an index has it.
+    pub fn nth_within(
+        &self,
+        column: usize,
+        bounds: &[(Comparison, Value)],
+        nth: usize,
+        descends: bool,
+    ) -> Result<Option<Value<'static>>> {
+        self.search(column, bounds, |(_, values), mut range, _| {
+            let at = if descends {
+                range.nth_back(nth)
+            } else {
+                range.nth(nth)
+            };
+            Some(values.get(at? as usize).into_owned())
+        })
+    }
+
+    /// `read` gets the index, its range within the bounds, and the rows that it has yet to sort.
+    fn search<T>(
+        &self,
+        column: usize,
+        bounds: &[(Comparison, Value)],
+        read: impl FnOnce(&Sorted, Range<u32>, &mut dyn Iterator<Item = u32>) -> Option<T>,
+    ) -> Result<Option<T>> {
         let mut all = self.indexes.sorted.borrow_mut();
         let index = Index::among(&mut all, &[(column, Collation::EXACT)]);
         if index.entries.is_some() && index.changed.len() + self.end() - index.end > self.len() / 16
@@ -233,7 +264,7 @@ impl Rows {
         if !index.is_worth_making(SCANS_FOR_SORTING) {
             return Ok(None);
         }
-        let (rows, values) = match &mut index.entries {
+        let sorted @ (rows, values) = match &mut index.entries {
             Some(entries) => &**entries,
             missing => {
                 let mut matcher = Matcher::new(Vec::new(), self.end());
@@ -246,15 +277,11 @@ impl Rows {
             comparison.narrow(values, range, bound)
         };
         let range = bounds.iter().fold(0..rows.len() as u32, narrow);
-        let unsorted = index
+        let mut unsorted = index
             .changed
             .iter()
             .copied()
             .chain(index.end as u32..self.end() as u32);
-        let found = range.clone().map(|at| rows[at as usize]).chain(unsorted);
-        Ok(
-            (range.len() < self.len() / 8)
-                .then(|| found.filter(|row| self.is_live(*row)).collect()),
-        )
+        Ok(read(sorted, range, &mut unsorted))
     }
 }

@@ -30,6 +30,20 @@ const STATEMENTS: &[&str] = &[
     "SELECT id, (SELECT id FROM b WHERE b.k = a.k AND b.day < a.day ORDER BY day DESC, id LIMIT 1) FROM a",
     "SELECT id, (SELECT id FROM b WHERE b.n >= a.n ORDER BY word, id LIMIT 1) FROM a",
     "SELECT id, (SELECT id FROM b WHERE b.n >= a.n ORDER BY n, id LIMIT 1 OFFSET 1) FROM a",
+    "SELECT id, CASE k WHEN 0 THEN n + 0 WHEN 1 THEN n + 1 WHEN 2 THEN n + 2 WHEN 3 THEN n + 3 WHEN 4 THEN n + 4 WHEN 5 THEN n + 5 WHEN 6 THEN n + 6 WHEN 7 THEN n + 7 WHEN 0 THEN n + 8 WHEN 1 THEN n + 9 ELSE id END FROM a",
+    "SELECT id, CASE word WHEN '' THEN 0 WHEN 'x' THEN 1 WHEN 'Y' THEN 2 WHEN 'ab ' THEN 3 WHEN 'ab x' THEN 4 WHEN 'ab Y' THEN 5 WHEN 'ab ab ' THEN 6 WHEN 'ab ab x' THEN 7 WHEN 'ab ab Y' THEN 8 WHEN 'ab ab ab ' THEN 9 END FROM a",
+    "SELECT id, k = -2 OR k = -1 OR k = 0 OR k = 1 OR k = 2 OR k = 3 OR k = 4 OR k = 5 OR k = 6 OR k = 7 FROM a",
+    "SELECT id, (k, n) NOT IN ((0, 0), (1, 31), (2, 62), (3, 93), (0, 124), (1, 155), (2, 186), (3, 217), (0, 248), (1, 279)) FROM a",
+    "SELECT id, COALESCE(k, n, far), k > 0 AND n < 250 OR day < '2020-01-01' FROM a",
+    "SELECT id, (k, day) IN (SELECT k, day FROM b WHERE n < 60) FROM a",
+    "SELECT id, (n, far, word) IN (SELECT n, far, word FROM b WHERE b.k = a.k) FROM a",
+    "SELECT a.id, b.id FROM a JOIN b ON a.n >= b.n AND (a.n < b.n + b.k OR b.k IS NULL)",
+    "SELECT a.id, b.id FROM a LEFT JOIN b ON a.far * 0 = b.far * 0 AND (a.id = b.n OR a.day = b.day)",
+    "SELECT a.id, b.k FROM a LEFT JOIN b ON a.k = b.k AND b.day > a.day WHERE b.day IS NULL",
+    "SELECT a.id, b.id FROM a LEFT JOIN b ON a.k = b.k AND b.day > a.day WHERE b.n IS NULL",
+    "SELECT id, (SELECT COUNT(DISTINCT day) FROM b WHERE b.k = a.k AND b.day >= a.day) FROM a",
+    "SELECT id, (SELECT SUM(DISTINCT k) FROM b WHERE b.n < a.n) FROM a",
+    "SELECT id, (SELECT SUM(id) FROM (SELECT id FROM b WHERE b.n >= a.n ORDER BY word, id LIMIT 4) f) FROM a",
     "UPDATE a SET n = (SELECT MIN(n) FROM b WHERE b.word = a.word AND b.id > a.id) WHERE k < 3",
     "DELETE FROM a WHERE far IN (SELECT far FROM b WHERE k = 1) OR id IN (3, 5)",
     "SELECT * FROM a",
@@ -78,6 +92,21 @@ fn sqlite() {
             all.push(table(name, rows, &mut random));
         }
         all.extend(STATEMENTS.iter().map(|sql| sql.to_string()));
+        // By the end of a walk through a table, it has an index, and that is out of date.
+        for step in 0..120 {
+            let n = random.i64(-50..500);
+            all.push(format!(
+                "SELECT MIN(n) FROM a WHERE n > {n} AND k > {}",
+                step % 9
+            ));
+            all.push(format!(
+                "SELECT id FROM a WHERE n <= {n} ORDER BY n DESC, id LIMIT 3"
+            ));
+            if step % 8 == 0 {
+                all.push(format!("UPDATE a SET n = {n} + 1 WHERE id = {step}"));
+                all.push(format!("DELETE FROM a WHERE n = {n}"));
+            }
+        }
         let rowplay = Rowplay::open(SqlDialect::Standard);
         for (sql, theirs) in all.iter().zip(engines::sqlite(&all)) {
             let (ours, theirs) = (sorted(rowplay.answer(sql)), sorted(theirs));

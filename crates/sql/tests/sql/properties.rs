@@ -226,3 +226,50 @@ proptest! {
         prop_assert_eq!(got, want);
     }
 }
+
+proptest! {
+    #![proptest_config(seeded(60))]
+
+    #[test]
+    fn a_moving_median_is_that_of_each_frame(
+        numbers in prop::collection::vec("NULL|[0-9]|1[0-9]", 1..40),
+        (from, rows) in (-6..3_i32, 0..9_i32),
+    ) {
+        let given = (0..).zip(&numbers).map(|(id, n): (i32, _)| format!("({}, {}, {n})", id / 2, id % 2));
+        let database = database(&format!(
+            "CREATE TABLE T (id INT, k INT, n INT); INSERT INTO T VALUES {}",
+            Vec::from_iter(given).join(", ")
+        ));
+        let [start, end] = [from, from + rows].map(|by| format!("{} {}", by.abs(), if by < 0 { "PRECEDING" } else { "FOLLOWING" }));
+        let moving = format!("MEDIAN(n) OVER (PARTITION BY k ORDER BY id ROWS BETWEEN {start} AND {end})");
+        let plain = format!("(SELECT MEDIAN(n) FROM T b WHERE b.k = T.k AND b.id - T.id BETWEEN {from} AND {from} + {rows})");
+        let [moving, plain] = [moving, plain].map(|it| crate::rows(&*database, &format!("SELECT {it} FROM T ORDER BY k, id")));
+        prop_assert_eq!(moving, plain);
+    }
+}
+
+#[test]
+fn a_long_case_compares_as_a_short_one_does() {
+    let words = "a,A,a ,é,e,b,B ,c,d,É,f,g"
+        .split(',')
+        .map(|it| format!("'{it}'"));
+    let (words, mut answers) = (Vec::from_iter(words), Vec::new());
+    let script = format!(
+        "CREATE TABLE T (w VARCHAR(5)); INSERT INTO T VALUES (NULL), ('z'), ({})",
+        words.join("), (")
+    );
+    for dialect in SqlDialect::ALL {
+        let arms = String::from_iter(
+            (0..)
+                .zip(&words[1..])
+                .map(|(n, it): (u8, _)| format!("WHEN w = {it} THEN {n} ")),
+        );
+        let database = database_in(dialect, &script);
+        // An arm of another shape makes it try each in turn.
+        let [long, plain] = ["", "WHEN w <> w THEN 0"]
+            .map(|more| rows(&*database, &format!("SELECT CASE {arms} {more} END FROM T")));
+        assert_eq!(long, plain, "{}", dialect.key());
+        answers.push(long);
+    }
+    assert!(answers.iter().any(|it| *it != answers[0]));
+}

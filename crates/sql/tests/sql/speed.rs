@@ -53,6 +53,8 @@ fn a_query_for_each_row_uses_an_index() {
         "SELECT * FROM T WHERE code IN (@, -1)",
         "SELECT * FROM T WHERE code = @ OR day = '1999-01-01'",
         "SELECT COUNT(*) FROM T WHERE code BETWEEN @ AND @",
+        "SELECT MIN(code) FROM T WHERE code >= @",
+        "SELECT TOP 1 * FROM T WHERE id < 5001 - @ ORDER BY id DESC",
         "SELECT * FROM V WHERE c = @",
         "SELECT * FROM T JOIN U ON other = code WHERE U.id = @",
         "SELECT * FROM U LEFT JOIN T ON other = code WHERE U.id = @",
@@ -167,6 +169,34 @@ fn no_query_tries_every_pair() {
         (
             "SELECT 1 FROM T WHERE code + 1 = (SELECT TOP 1 other FROM U WHERE U.id < T.id ORDER BY U.id DESC)",
             4999,
+        ),
+        (
+            "SELECT 1 FROM T JOIN U ON code >= other AND (code <= other + 1 OR U.id IS NULL)",
+            9999,
+        ),
+        (
+            "SELECT 1 FROM T JOIN T b ON T.kind = b.kind AND (T.id = b.id OR T.id = b.code)",
+            10_000,
+        ),
+        (
+            "SELECT 1 FROM T LEFT JOIN T b ON b.kind = T.kind AND b.day > T.day WHERE b.id IS NULL",
+            1,
+        ),
+        (
+            "SELECT 1 FROM T WHERE 3 > (SELECT COUNT(DISTINCT other) FROM U WHERE other > code)",
+            3,
+        ),
+        (
+            "SELECT 1 FROM T CROSS APPLY (SELECT TOP 3 other FROM U WHERE U.id < T.id ORDER BY other) a",
+            14_994,
+        ),
+        (
+            "SELECT 1 FROM T WHERE (id, NULLIF(n, 0)) NOT IN (SELECT id + 7, other FROM U)",
+            7,
+        ),
+        (
+            "SELECT DISTINCT MEDIAN(code) OVER (ORDER BY id) FROM T",
+            5000,
         ),
     ] {
         looks.set(0);
