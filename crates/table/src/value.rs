@@ -116,6 +116,8 @@ impl<'a> Value<'a> {
     fn compare_any(&self, other: &Value) -> Option<Ordering> {
         Some(match (self, other) {
             (Value::Null, _) | (_, Value::Null) => return None,
+            // `memcmp` can be very slow on an empty text, which points nowhere.
+            (Value::Text(a), Value::Text(b)) if b.is_empty() => a.len().cmp(&0),
             (Value::Text(a), Value::Text(b)) => a.cmp(b),
             (Value::Boolean(a), Value::Boolean(b)) => a.cmp(b),
             (Value::Date(a), Value::Date(b)) => a.cmp(b),

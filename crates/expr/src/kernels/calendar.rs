@@ -124,6 +124,7 @@ impl DatePart {
     /// A day that the new month lacks becomes its last.
     pub fn add(self, time: Timestamp, amount: i64) -> Result<Timestamp, String> {
         let sum = || match self.length() {
+            _ if amount == 0 => Some(time),
             Length::Months(months) => {
                 let span = Span::new().try_months(amount.checked_mul(months)?).ok()?;
                 Some(time.date().checked_add(span).ok()?.to_datetime(time.time()))

@@ -49,6 +49,37 @@ impl Arithmetic {
         }
     }
 
+    /// The quick way to `len` exact sums, differences or products, of a few digits and at most 12
+    /// places each. A side may have one number for all rows. `None` unless all are so short.
+    #[inline(never)]
+    pub fn on_short_decimals(self, sides: [&[Decimal]; 2], len: usize) -> Option<Vec<Decimal>> {
+        const POWERS: [i64; 7] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000];
+        let sign = match self {
+            Arithmetic::Add => 1,
+            Arithmetic::Subtract => -1,
+            Arithmetic::Multiply => 0,
+            Arithmetic::Divide | Arithmetic::Remainder => return None,
+        };
+        let mut results = vec![Decimal::default(); len];
+        for (row, result) in results.iter_mut().enumerate() {
+            let (a, b) = (
+                sides[0][row.min(sides[0].len() - 1)],
+                sides[1][row.min(sides[1].len() - 1)],
+            );
+            let units = |it: Decimal| i32::try_from(it.units()).ok().map(i64::from);
+            let (units, scale) = if sign == 0 {
+                (units(a)? * units(b)?, a.scale() + b.scale())
+            } else {
+                let scale = a.scale().max(b.scale());
+                let units =
+                    |it: Decimal| Some(units(it)? * POWERS.get(usize::from(scale - it.scale()))?);
+                (units(a)? + sign * units(b)?, scale)
+            };
+            *result = Decimal::new(units.into(), Some(scale).filter(|it| *it <= 12)?)?;
+        }
+        Some(results)
+    }
+
     #[inline]
     pub fn on_floats(self, a: f64, b: f64) -> f64 {
         match self {

@@ -202,13 +202,9 @@ fn of_exact_numbers(link: &Link, left: &Values, right: &Values) -> Option<Values
         .map(Values::Integer),
         (Operator::Arithmetic(operation), Type::DECIMAL, ..) => {
             let (a, b) = (decimals(left)?, decimals(right)?);
-            match operation {
-                Add => zip(&a, &b, Decimal::checked_add),
-                Subtract => zip(&a, &b, Decimal::checked_sub),
-                Multiply => zip(&a, &b, Decimal::checked_mul),
-                Divide | Remainder => None,
-            }
-            .map(Values::Decimal)
+            (operation.on_short_decimals([&a, &b], a.len()))
+                .or_else(|| zip(&a, &b, |a, b| operation.on_decimals(a, b)))
+                .map(Values::Decimal)
         }
         _ => None,
     }

@@ -6,8 +6,10 @@ use rowplay_expr::kernels::{
         self,
         DatePart::{self, *},
     },
+    numbers::Arithmetic::{Add, Multiply, Subtract},
     regex, text,
 };
+use rowplay_table::Decimal;
 
 const PARTS: [DatePart; 11] = [
     Year,
@@ -118,4 +120,18 @@ fn a_pattern_with_exponentially_many_ways_is_still_answered() {
     let (pattern, text) = (regex::whole("(a|aa)+(a+a+)+b").unwrap(), "a".repeat(200));
     assert!((0..300).all(|_| !pattern.is_match(&text)));
     assert!(pattern.is_match(&(text + "b")));
+}
+
+proptest! {
+    #[test]
+    fn short_decimals_come_to_what_any_do(
+        numbers in [(any::<i64>(), 28..64, 0..9_u8), (any::<i64>(), 28..64, 0..9_u8)],
+        operation in prop::sample::select(&[Add, Subtract, Multiply][..]),
+    ) {
+        let [a, b] = numbers.map(|(units, shift, scale): (_, i32, _)| Decimal::new((units >> shift).into(), scale).unwrap());
+        let want = [a, b].map(|left| operation.on_decimals(left, b).unwrap().to_string());
+        if let Some(got) = operation.on_short_decimals([&[a, b], &[b]], 2) {
+            prop_assert_eq!(Vec::from_iter(got.iter().map(Decimal::to_string)), want);
+        }
+    }
 }

@@ -128,7 +128,10 @@ impl Executor<'_> {
         };
         let mut frame = self.outer.numbered(outer_row);
         for (column, call) in &aggregate.calls {
-            let groups = vec![numbers(ranges.groups().iter().copied())];
+            let groups = Vec::from_iter(
+                call.is_distinct
+                    .then(|| numbers(ranges.groups().iter().copied())),
+            );
             let values =
                 self.aggregate_within(call, column.ty, &ranges.inner, ranges.sets(), groups)?;
             frame.columns.push((column.id, values.take(&ranges.places)));

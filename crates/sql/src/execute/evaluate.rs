@@ -373,7 +373,10 @@ fn calculate(
         }
         (Values::Decimal(a), Values::Decimal(b)) => {
             let operate = |a, b| arithmetic::on_decimals(operation, [a, b], ty, session);
-            zip([(a, mask_a), (b, mask_b)], rows, operate).map(Values::Decimal)
+            let short = operation.on_short_decimals([a, b], len);
+            (short.filter(|all| arithmetic::keeps_places(all, ty, session.dialect)))
+                .or_else(|| zip([(a, mask_a), (b, mask_b)], rows, operate))
+                .map(Values::Decimal)
         }
         _ => None,
     };

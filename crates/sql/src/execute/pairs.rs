@@ -167,7 +167,7 @@ impl Executor<'_> {
     }
 
     /// For each row of the other side, the group that has its key, or [`RowIndex::ABSENT`].
-    fn groups_in(
+    pub(super) fn groups_in(
         &mut self,
         build: &Build,
         rows: &Frame,

@@ -20,8 +20,8 @@ const MOST_FIRSTS: usize = 10;
 pub struct OuterRanges {
     pub inner: Frame,
     build: Build,
-    /// In an order in which they move forward.
-    ranges: Vec<Range<u32>>,
+    /// In an order in which they move forward. `None` where they are just the inner rows' groups.
+    ranges: Option<Vec<Range<u32>>>,
     /// For each outer row, which is its range.
     pub places: RowIndex,
 }
@@ -33,7 +33,10 @@ impl OuterRanges {
     }
 
     pub fn sets(&self) -> Sets<'_> {
-        Sets::Ranges(self.build.matcher.rows(), &self.ranges)
+        match &self.ranges {
+            Some(ranges) => Sets::Ranges(self.build.matcher.rows(), ranges),
+            None => Sets::Groups(self.groups(), self.build.matcher.groups().len() + 1),
+        }
     }
 }
 
@@ -61,16 +64,39 @@ impl Executor<'_> {
         }
         let [outer, inner] = self.sides(plan, join, &[])?;
         let build = self.build_sorted(&inner, 1, &conditions, 0)?;
+        if conditions.bounds.is_empty() {
+            // A group that no outer row asks for must not be worked out, since it might overflow.
+            let (found, len) = (
+                self.groups_in(&build, &outer, &conditions)?,
+                build.matcher.groups().len(),
+            );
+            let places = RowIndex::from_iter(found.iter().map(|group| (len as u32).min(*group)));
+            let mut are_asked = vec![false; len + 1];
+            places
+                .as_slice()
+                .iter()
+                .for_each(|group| are_asked[*group as usize] = true);
+            if !are_asked[..len].contains(&false) {
+                return Ok(Some(OuterRanges {
+                    inner,
+                    build,
+                    ranges: None,
+                    places,
+                }));
+            }
+        }
         let (ranges, _) = self.ranges(&build, &outer, &conditions)?;
         let mut order = outer.all();
         order.sort_unstable_by_key(|at| (ranges[*at as usize].start, ranges[*at as usize].end));
         Ok(Some(OuterRanges {
             inner,
             build,
-            ranges: order
-                .iter()
-                .map(|at| ranges[*at as usize].clone())
-                .collect(),
+            ranges: Some(
+                order
+                    .iter()
+                    .map(|at| ranges[*at as usize].clone())
+                    .collect(),
+            ),
             places: groups::scatter(outer.len, order.into_iter().zip(0..)),
         }))
     }

@@ -97,6 +97,14 @@ pub fn on_decimals(
     }
 }
 
+/// Whether [`on_decimals`] leaves these exact results as they are.
+pub fn keeps_places(results: &[Decimal], ty: SqlType, dialect: SqlDialect) -> bool {
+    match (dialect, ty.scale()) {
+        (SqlServer, Some(scale)) => results.iter().all(|it| it.scale() == scale),
+        _ => dialect != Oracle,
+    }
+}
+
 /// For a result of this type.
 pub fn divide(a: Decimal, b: Decimal, ty: SqlType, session: &Session) -> Option<Decimal> {
     match (session.dialect, ty.scale()) {

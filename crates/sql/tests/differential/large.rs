@@ -42,6 +42,8 @@ const STATEMENTS: &[&str] = &[
     "SELECT a.id, b.k FROM a LEFT JOIN b ON a.k = b.k AND b.day > a.day WHERE b.day IS NULL",
     "SELECT a.id, b.id FROM a LEFT JOIN b ON a.k = b.k AND b.day > a.day WHERE b.n IS NULL",
     "SELECT id, (SELECT COUNT(DISTINCT day) FROM b WHERE b.k = a.k AND b.day >= a.day) FROM a",
+    "SELECT id, (SELECT SUM(n) + COUNT(DISTINCT k) FROM b WHERE b.id = a.id - 9) FROM a",
+    "SELECT id, (SELECT id FROM b WHERE b.id / 3 = a.id ORDER BY n, id LIMIT 1) FROM a",
     "SELECT id, (SELECT SUM(DISTINCT k) FROM b WHERE b.n < a.n) FROM a",
     "SELECT id, (SELECT SUM(id) FROM (SELECT id FROM b WHERE b.n >= a.n ORDER BY word, id LIMIT 4) f) FROM a",
     "UPDATE a SET n = (SELECT MIN(n) FROM b WHERE b.word = a.word AND b.id > a.id) WHERE k < 3",

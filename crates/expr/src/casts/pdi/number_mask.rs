@@ -165,9 +165,9 @@ impl NumberMask {
         let mut signs = [("", &self.positive), ("-", &self.negative)];
         signs.sort_by_key(|(_, (before, after))| usize::MAX - before.trim().len() - after.len());
         signs.into_iter().find_map(|(sign, (before, after))| {
-            let rest = text.trim_start().strip_prefix(before.trim())?.trim_start();
+            let rest = past(text, before)?.trim_start();
             let (digits, rest) = self.read_digits(rest, marks)?;
-            let rest = rest.trim_start().strip_prefix(after.trim())?;
+            let rest = past(rest, after)?;
             let digits = match self.is_percent {
                 true => Decimal::parse(&digits)?
                     .checked_mul(Decimal::new(1, 2)?)?
@@ -204,6 +204,13 @@ impl NumberMask {
         }
         digits.parse::<f64>().is_ok().then_some((digits, rest))
     }
+}
+
+/// What follows a mask's word, which may have spaces before it.
+fn past<'t>(text: &'t str, word: &str) -> Option<&'t str> {
+    word.trim()
+        .chars()
+        .try_fold(text.trim_start(), str::strip_prefix)
 }
 
 /// What stands before the digits, the digits, and what follows them.

@@ -36,9 +36,10 @@ impl Pattern {
 /// the other characters of the text at hand, which this gives.
 pub fn other_characters(source: &str, text: &str) -> String {
     let has_class = || {
-        ["[:", r"\w", r"\W", r"\b", r"\B", r"\y", r"\Y", r"\m", r"\M"]
-            .iter()
-            .any(|it| source.contains(it))
+        source.as_bytes().windows(2).any(|pair| match pair {
+            [b'\\', letter] => b"wWbByYmM".contains(letter),
+            _ => pair == b"[:",
+        })
     };
     match !text.is_ascii() && has_class() {
         true => String::from_iter(BTreeSet::from_iter(
