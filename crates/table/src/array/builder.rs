@@ -57,6 +57,9 @@ impl ArrayBuilder {
             (Type::Integer, Value::Integer(_))
             | (Type::DECIMAL, Value::Decimal(_))
             | (Type::Date, Value::Date(_))
+            | (Type::Boolean, Value::Boolean(_))
+            | (Type::Float, Value::Float(_))
+            | (Type::Timestamp, Value::Timestamp(_))
             | (_, Value::Null) => self.push_as_it_is(&value),
             _ => self.push_converted(value),
         }
