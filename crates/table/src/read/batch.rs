@@ -46,7 +46,7 @@ impl<'a> Batch<'a> {
         let (bytes, width) = (source.text.as_bytes(), self.width);
         // No cell can then be too long.
         let length = (bytes.len().saturating_sub(tail)).min(MAX_TEXT_BYTES);
-        (self.cut).find(&bytes[..length], source.delimiter, wanted * width);
+        (self.cut).find(&bytes[..length], source.delimiter, wanted, width);
 
         let is_break = |at: &u32| matches!(bytes[*at as usize], b'\n' | b'\r');
         let rows = self.cut.ends().chunks_exact(width);

@@ -30,9 +30,11 @@ impl Cut {
         &self.ends[..self.count]
     }
 
-    /// Finds at least `wanted` cells, unless a quote that does not enclose its cell comes first.
+    /// Goes on until it has so many lines, or the cells for them, unless a quote that does not
+    /// enclose its cell comes first.
     #[inline(never)]
-    pub fn find(&mut self, bytes: &[u8], delimiter: u8, wanted: usize) {
+    pub fn find(&mut self, bytes: &[u8], delimiter: u8, lines: usize, width: usize) {
+        let wanted = lines * width;
         if self.ends.len() < wanted + 2 * BLOCK {
             self.ends.resize(wanted + 2 * BLOCK, 0);
         }
@@ -67,7 +69,7 @@ impl Cut {
             }
             line_ends += (breaks & ends).count_ones() as usize;
             count += list(ends, start, &mut self.ends[count..][..2 * BLOCK]);
-            if count >= wanted || flaws != 0 {
+            if count >= wanted || line_ends >= lines || flaws != 0 {
                 break;
             }
         }

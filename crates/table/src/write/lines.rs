@@ -1,24 +1,16 @@
 //! The lines of plain CSV, made a batch of rows at a time: each column's cells are spelt in one
 //! loop, and then all are put in the order of the rows.
-//!
-//! Buffers have room to spare, so that short cells are copied by the word, wherever they end.
 
-use std::{fmt::Write, hint::black_box, io, ops::Range};
+use std::{fmt::Write, io, ops::Range};
 
-use super::delimited::{self, Formulas, SPECIAL_IN_CSV};
-use crate::{
-    Array, Texts, Value, Values,
-    digits::{self, Room},
-    simd::{self, STRIDE},
+use super::{
+    delimited::{self, Formulas},
+    pieces::{Buffer, Piece, copy, spell_each, spell_texts, text_size},
 };
+use crate::{Array, Value, Values, digits};
 
-/// How many bytes are copied for a cell that has no more.
-const SHORT: usize = 48;
 /// A batch with more text is cut in two.
 const MOST_TEXT: usize = 1 << 20;
-
-/// Where a cell starts among the spelt ones, and its length.
-type Piece = (u32, u32);
 
 pub struct Lines<'a> {
     out: &'a mut dyn io::Write,
@@ -32,23 +24,6 @@ pub struct Lines<'a> {
     lines: Buffer,
     /// Room for [`Lines::spell`].
     cell: String,
-}
-
-#[derive(Default)]
-struct Buffer {
-    bytes: Vec<u8>,
-    /// How many of them are in use.
-    len: usize,
-}
-
-impl Buffer {
-    /// The bytes that are not in use: so many, and a [`SHORT`] to spare.
-    fn room(&mut self, more: usize) -> &mut [u8] {
-        if self.bytes.len() < self.len + more + SHORT {
-            self.bytes.resize(self.len + more + SHORT, 0);
-        }
-        &mut self.bytes[self.len..]
-    }
 }
 
 impl<'a> Lines<'a> {
@@ -128,7 +103,7 @@ impl<'a> Lines<'a> {
         };
         let nulls = column.null_flags().get(rows.clone()).unwrap_or_default();
         for (piece, is_null) in pieces.iter_mut().zip(nulls) {
-            piece.1 *= u32::from(!is_null);
+            piece.1 *= usize::from(!is_null);
         }
         for (at, row) in (first..).zip(rows).take_while(|_| !is_whole) {
             if self.pieces[at].1 == 0 {
@@ -154,7 +129,7 @@ impl<'a> Lines<'a> {
         let (start, len) = (self.spelt.len, text.len());
         self.spelt.room(len)[..len].copy_from_slice(text.as_bytes());
         self.spelt.len += len;
-        (start as u32, len as u32)
+        (start, len)
     }
 
     /// Makes so many lines of the pieces.
@@ -175,85 +150,6 @@ impl<'a> Lines<'a> {
     }
 }
 
-/// Gives false if `put` leaves any value out.
-#[inline(never)]
-fn spell_each<T: Copy>(
-    values: &[T],
-    spelt: &mut Buffer,
-    pieces: &mut [Piece],
-    put: impl Fn(T, &mut Room) -> Option<usize>,
-) -> bool {
-    let (size, mut is_whole) = (size_of::<Room>(), true);
-    let starts = (spelt.len as u32..).step_by(size);
-    let rooms = spelt.room(values.len() * size).as_chunks_mut().0;
-    for ((value, piece), (room, start)) in
-        values.iter().zip(pieces).zip(rooms.iter_mut().zip(starts))
-    {
-        match put(*value, room) {
-            Some(len) => *piece = (start, len as u32),
-            None => is_whole = false,
-        }
-    }
-    spelt.len += values.len() * size;
-    is_whole
-}
-
-fn text_size(texts: &Texts, rows: Range<usize>) -> usize {
-    let size: u64 = rows.map(|row| texts.len_of(row) as u64).sum();
-    size.try_into().unwrap_or(usize::MAX)
-}
-
-#[inline(never)]
-fn spell_texts(texts: &Texts, rows: Range<usize>, spelt: &mut Buffer, pieces: &mut [Piece]) {
-    // Picked texts lie all over the memory. Asked for in a short loop, many are on their way at once.
-    let first_byte = |row| *texts.bytes_from(row).first().unwrap_or(&0);
-    black_box(rows.clone().fold(0, |all, row| all ^ first_byte(row)));
-
-    // Each cell is looked at as far as the longest, so that the processor can foresee how far.
-    let longest = rows.clone().map(|row| texts.len_of(row)).max();
-    let reach = longest.unwrap_or(0).min(SHORT);
-    let (start, mut at) = (spelt.len, 0);
-    let out = spelt.room(2 * (text_size(texts, rows.clone()) + rows.len()) + SHORT);
-    for (row, piece) in rows.zip(pieces) {
-        let (bytes, len, out) = (texts.bytes_from(row), texts.len_of(row), &mut out[at..]);
-        let (mut special, mut quotes, mut from) = (0, 0, 0);
-        while from < len.max(reach) {
-            let chunk = simd::chunk::<16>(bytes, from);
-            out[1 + from..][..16].copy_from_slice(&chunk);
-            let own = (1 << len.saturating_sub(from).min(16)) - 1;
-            special |= simd::mask(&chunk, SPECIAL_IN_CSV) & own;
-            quotes |= simd::mask(&chunk, [b'"']) & own;
-            from += 16;
-        }
-        let end = match quotes {
-            0 => 1 + len,
-            _ => 1 + copy_doubling_quotes(bytes, len, &mut out[1..]),
-        };
-        // Every cell gets quotes, and the piece leaves them out if they are not needed.
-        (out[0], out[end]) = (b'"', b'"');
-        let is_odd =
-            !delimited::has_plain_ends(&bytes[..len]) && delimited::has_odd_ends(texts.get(row));
-        let bare = usize::from((special == 0) & !is_odd);
-        *piece = ((start + at + bare) as u32, (end + 1 - 2 * bare) as u32);
-        at += end + 1;
-    }
-    spelt.len += at;
-}
-
-/// Gives the length of the copy.
-#[inline(always)]
-fn copy_doubling_quotes(bytes: &[u8], len: usize, out: &mut [u8]) -> usize {
-    let (mut from, mut to) = (0, 0);
-    while let run = simd::copy_to_quote(bytes, from, out, to)
-        && run < len - from
-    {
-        let quotes = usize::from(run < STRIDE);
-        out[to + run + 1] = b'"';
-        (from, to) = (from + run + quotes, to + run + 2 * quotes);
-    }
-    to + len - from
-}
-
 /// Gives the length of the lines.
 #[inline(never)]
 fn interleave(
@@ -267,15 +163,8 @@ fn interleave(
     for row in 0..rows {
         let (start, mut next) = (at, row);
         while let Some(&(from, len)) = pieces.get(next) {
-            let (from, len) = (from as usize, len as usize);
-            if len < SHORT {
-                let to = &mut out[at..at + SHORT];
-                to.copy_from_slice(&spelt[from..from + SHORT]);
-                to[len] = delimiter;
-            } else {
-                out[at..at + len].copy_from_slice(&spelt[from..from + len]);
-                out[at + len] = delimiter;
-            }
+            copy(&spelt[from..], len, &mut out[at..]);
+            out[at + len] = delimiter;
             (at, next) = (at + len + 1, next + rows);
         }
         if at - start == width {

@@ -8,6 +8,7 @@ mod encoding;
 mod json;
 mod lines;
 mod open;
+mod pieces;
 mod plain;
 mod size;
 mod spelling;
