@@ -25,9 +25,38 @@ CREATE MACRO order_of(n) AS {
   END,
   TAGS: array_to_string([word(n, 15), word(n, 16), word(n, 17)][:upto(n, 18, 3)], ';')
 };
+CREATE MACRO widths() AS [8, 38, 8, 10, 11, 20, 4, 8, 9, 36, 30];
+CREATE MACRO lined_up(gap) AS TABLE
+SELECT array_to_string([rpad(coalesce(it, ''), widths()[i], ' ') FOR it, i IN cells], gap) FROM (
+  SELECT ['ID', 'CUSTOMER', 'PRODUCT', 'STATUS', 'ORDERED', 'SHIPPED', 'QTY', 'PRICE', 'DISCOUNT', 'NOTE', 'TAGS'] AS cells
+  UNION ALL SELECT list_value(*COLUMNS(*)) FROM (SELECT COLUMNS(*)::TEXT FROM (SELECT unnest(order_of(n)) FROM range(1, $rows + 1) t(n) ORDER BY hash(n)))
+);
 
--- orders.csv orders.csv.gz orders.jsonl orders.json orders.parquet
+-- orders.csv orders.csv.gz orders.jsonl orders.json orders.parquet orders.xlsx orders.zip orders.latin1.csv orders.utf16.csv orders.bars.csv
 SELECT unnest(order_of(n)) FROM range(1, $rows + 1) t(n) ORDER BY hash(n);
+
+-- orders.months
+-- A folder of CSV for each month.
+SELECT *, strftime(ORDERED, '%Y-%m') AS MONTH FROM (SELECT unnest(order_of(n)) FROM range(1, $rows + 1) t(n) ORDER BY hash(n));
+
+-- nested.jsonl
+SELECT ID, {key: CUSTOMER, note: NOTE} AS customer, {product: PRODUCT, qty: QTY, price: {list: PRICE, off: DISCOUNT}} AS item, ORDERED
+FROM (SELECT unnest(order_of(n)) FROM range(1, $rows + 1) t(n) ORDER BY hash(n));
+
+-- orders.xml
+-- A NULL is an empty element.
+SELECT '<orders>' UNION ALL (
+  SELECT '  <order ID="' || ID || '">' || concat(*COLUMNS(* EXCLUDE ID)) || '</order>'
+  FROM (SELECT ID, '<' || alias(COLUMNS(* EXCLUDE ID)) || coalesce('>' || COLUMNS(* EXCLUDE ID) || '</' || alias(COLUMNS(* EXCLUDE ID)), '/') || '>'
+    FROM (SELECT unnest(order_of(n)) FROM range(1, $rows + 1) t(n) ORDER BY hash(n)))
+) UNION ALL SELECT '</orders>';
+
+-- fixed.txt
+FROM lined_up('');
+
+-- ruled.txt
+-- As psql prints it.
+(FROM lined_up(' | ') LIMIT 1) UNION ALL SELECT array_to_string([repeat('-', it) FOR it IN widths()], '-+-') UNION ALL (FROM lined_up(' | ') OFFSET 1);
 
 -- changed.csv
 -- The orders a day later: 2% are gone, 2% are new, and 5% have another status.

@@ -3,7 +3,8 @@
 import { existsSync, mkdirSync, renameSync } from "node:fs";
 import path from "node:path";
 import text from "./data.sql";
-import { quoted, withDuckDb } from "./duckdb.ts";
+import { withDuckDb } from "./duckdb.ts";
+import { write } from "./writers.ts";
 
 const [MACROS, ...SECTIONS] = text.split(/^-- (?=\w+\.\w+[\w. ]*\r?$)/m);
 const QUERIES = new Map<string, string>(
@@ -25,11 +26,11 @@ export async function dataFile(name: string, rows: number): Promise<string> {
   if (existsSync(file)) return file;
   mkdirSync(folder(rows), { recursive: true });
   const unfinished = path.join(folder(rows), `part.${name}`);
-  const options = name.endsWith(".json") ? "(ARRAY)" : "";
-  const sql = `${MACROS} COPY (${QUERIES.get(name)}) TO ${quoted(unfinished)} ${options}`;
-  await withDuckDb(folder(rows), (connection) =>
-    connection.run(sql.replaceAll("$rows", String(rows))),
-  );
+  const sized = (sql: string) => sql.replaceAll("$rows", String(rows));
+  await withDuckDb(folder(rows), async (connection) => {
+    await connection.run(sized(MACROS));
+    await write(connection, sized(QUERIES.get(name)!), unfinished);
+  });
   renameSync(unfinished, file);
   return file;
 }

@@ -108,6 +108,7 @@ function line(name: string, entry: Entry): Line {
     files: FILES.filter(
       (it) =>
         toml.includes(`"${it}"`) ||
+        toml.includes(`"${it}/`) ||
         `${tables} ${sources} ${before} ${query}`.includes(`'${it}'`),
     ),
     toml,
