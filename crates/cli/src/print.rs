@@ -33,7 +33,7 @@ pub fn output(bytes: &[u8]) -> Result<ExitCode> {
 }
 
 fn stream(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<ExitCode> {
-    let mut stdout = BufWriter::new(io::stdout().lock());
+    let mut stdout = BufWriter::with_capacity(64 << 10, io::stdout().lock());
     match write(&mut stdout).and_then(|()| stdout.flush()) {
         // A reader such as `head` has all that it wants.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
@@ -96,33 +96,68 @@ pub fn harmless(text: &str) -> String {
 
 pub fn aligned(out: &mut dyn Write, table: &Table) -> io::Result<()> {
     const WIDEST: usize = 60;
-    let cell = |value: Value| match value {
-        Value::Null => "NULL".into(),
-        Value::Text(text) if text == "NULL" => "\"NULL\"".into(),
-        value => harmless(&value.to_string()),
-    };
+    let (fields, mut room) = (table.schema(), String::new());
     let width = |(field, column): (&Field, &Column)| {
-        let cells = column.iter().map(cell).chain([harmless(&field.name)]);
+        let cells = column.iter().map(|value| cell(&value, &mut room).1);
         cells
-            .map(|cell| cell.width())
-            .max()
-            .unwrap_or(0)
+            .fold(harmless(&field.name).width(), usize::max)
             .min(WIDEST)
     };
-    let fields = table.schema();
     let widths: Vec<_> = fields.iter().zip(table.columns()).map(width).collect();
-    let mut line = |cells: &mut dyn Iterator<Item = String>| {
-        let mut line = String::new();
-        for ((cell, field), width) in cells.zip(fields.iter()).zip(&widths) {
-            let padding = " ".repeat(width.saturating_sub(cell.width()));
-            line.extend(match field.ty.is_number() {
-                true => [&padding, &cell, "  "],
-                false => [&cell, &padding, "  "],
-            });
+    let mut text = String::new();
+    let mut push = |column: usize, (cell, width): (&str, usize)| {
+        let padding = widths[column].saturating_sub(width);
+        let before = if fields[column].ty.is_number() {
+            padding
+        } else {
+            0
+        };
+        write::push_spaces(&mut text, before);
+        text.push_str(cell);
+        if column + 1 < widths.len() {
+            write::push_spaces(&mut text, padding - before + 2);
+            return Ok(());
         }
-        writeln!(out, "{}", line.trim_end())
+        text.truncate(text.trim_end().len());
+        text.push('\n');
+        out.write_all(text.as_bytes()).map(|()| text.clear())
     };
-    line(&mut fields.names().map(harmless))?;
-    line(&mut widths.iter().map(|width| "-".repeat(*width)))?;
-    (0..table.len()).try_for_each(|row| line(&mut table.row(row).map(cell)))
+    for (column, name) in fields.names().map(harmless).enumerate() {
+        push(column, (&name, name.width()))?;
+    }
+    for (column, width) in widths.iter().enumerate() {
+        push(column, (&"-".repeat(*width), *width))?;
+    }
+    for row in 0..table.len() {
+        for (at, column) in table.columns().iter().enumerate() {
+            push(at, cell(&column.scan(row), &mut room))?;
+        }
+    }
+    Ok(())
+}
+
+/// A value as a table shows it, and how many places that takes.
+#[inline]
+fn cell<'a>(value: &'a Value, room: &'a mut String) -> (&'a str, usize) {
+    room.clear();
+    match value {
+        Value::Null => ("NULL", 4),
+        Value::Text(text) if text == "NULL" => ("\"NULL\"", 6),
+        Value::Text(text)
+            if text
+                .bytes()
+                .fold(true, |all, it| all & matches!(it, b' '..=b'~')) =>
+        {
+            (text, text.len())
+        }
+        Value::Text(text) if !text.contains(char::is_control) => (text, text.width()),
+        Value::Text(text) => {
+            *room = harmless(text);
+            (room, room.width())
+        }
+        other => {
+            other.push_to(room);
+            (room, room.len())
+        }
+    }
 }

@@ -7,15 +7,19 @@ use std::collections::BTreeMap;
 
 use rowplay_model::{Diagnostic, Edit, Fix, Place, names};
 use rowplay_table::{
-    Array, ArrayBuilder, Column, Field, MAX_COLUMNS, MAX_ROWS, RowIndex, Schema, Table,
-    TableBuilder, Type, Value, memory,
+    Array, ArrayBuilder, Column, Decimal, Field, MAX_COLUMNS, MAX_ROWS, RowIndex, Schema, Table,
+    TableBuilder, Type, Value, Values, memory,
     read::{self, ERROR_FIELD, Options, Reading},
+    simd, try_in_batches,
 };
 
 use crate::Result;
 
 /// How deep fields may be nested.
 pub const MAX_DEPTH: usize = 64;
+
+/// How many records are tried before the others are written out.
+const FIRST_RECORDS: usize = 1_000;
 
 /// What a file says of a column's type.
 #[derive(Clone, Copy, PartialEq)]
@@ -63,6 +67,7 @@ pub fn too_deep() -> Diagnostic {
     format!("the file's fields are nested more than {MAX_DEPTH} deep").into()
 }
 
+#[inline]
 pub fn is_null(cell: &str, options: &Options) -> bool {
     options
         .null_values
@@ -78,7 +83,10 @@ impl Records {
         let (mut typed, mut warnings) = (vec![None; texts.len()], Vec::new());
         for typing in [Typing::Quoted, Typing::Mixed, Typing::Open] {
             let is_in = |at: &usize| self.columns[*at].spelling(declared[*at]) == Some(typing);
-            let group = Vec::from_iter((0..texts.len()).filter(is_in));
+            let mut group = Vec::from_iter((0..texts.len()).filter(is_in));
+            if typing == Typing::Quoted && self.len > 2 * FIRST_RECORDS && !group.is_empty() {
+                group = self.may_be_dates(group, &declared, options)?;
+            }
             if !group.is_empty() {
                 let (columns, advice) = self.read_spelt(&group, &declared, typing, options)?;
                 group
@@ -142,6 +150,32 @@ impl Records {
             cells.name.clone_from(&schema[at].name);
         }
         schema
+    }
+
+    /// Without the columns whose first records already show them to stay text.
+    fn may_be_dates(
+        &self,
+        group: Vec<usize>,
+        declared: &[Option<Type>],
+        options: &Options,
+    ) -> Result<Vec<usize>> {
+        let rows = RowIndex::from_iter(0..FIRST_RECORDS as u32);
+        let first_of = |cells: &Cells| Cells {
+            name: cells.name.clone(),
+            values: cells.values.take(&rows),
+            typing: cells.typing,
+        };
+        let mut first = Records {
+            columns: self.columns.iter().map(first_of).collect(),
+            len: FIRST_RECORDS,
+            failures: Failures::new(),
+        };
+        let (dates, questions) = first.read_spelt(&group, declared, Typing::Quoted, options)?;
+        let is_text =
+            |at: usize| first.columns[at].spelling(None).is_some() && questions.is_empty();
+        let open = group.iter().zip(dates);
+        let open = open.filter(|(at, dates)| dates.is_some() || !is_text(**at));
+        Ok(open.map(|(at, _)| *at).collect())
     }
 
     /// The group's columns, but for those that stay text, and the advice about them.
@@ -269,6 +303,9 @@ impl Cells {
             return Ok((ty, self.values.clone()));
         }
         memory::allow(memory::size(self.values.len(), [ty]))?;
+        if let Some(numbers) = self.values.array().and_then(|it| numbers(it, ty)) {
+            return Ok((ty, numbers.into()));
+        }
         let mut builder = ArrayBuilder::with_capacity(ty, self.values.len());
         for (row, value) in self.values.iter().enumerate() {
             let value = value.convert(ty).unwrap_or_else(|cause| {
@@ -281,6 +318,29 @@ impl Cells {
         }
         Ok((ty, builder.finish().into()))
     }
+}
+
+/// The quick way to convert texts that are all plain numbers of this type.
+fn numbers(array: &Array, ty: Type) -> Option<Array> {
+    fn all<T: Default>(array: &Array, parse: impl Fn(&str) -> Option<T>) -> Option<Vec<T>> {
+        let Values::Text(texts) = array.values() else {
+            return None;
+        };
+        let mut all = Vec::with_capacity(array.len());
+        let parsed = try_in_batches(array.len(), &mut |mut rows| {
+            rows.try_for_each(|row| {
+                let number = parse(texts.get(row)).or_else(|| array.is_null(row).then(T::default));
+                number.map(|it| all.push(it)).ok_or(())
+            })
+        });
+        parsed.ok().map(|()| all)
+    }
+    let values = match ty {
+        Type::Integer => Values::Integer(all(array, |it| it.parse().ok())?),
+        Type::DECIMAL => Values::Decimal(all(array, Decimal::parse)?),
+        _ => return None,
+    };
+    Some(Array::new(values, array.null_flags().into()))
 }
 
 fn declared(columns: &Schema, options: &Options) -> Result<Vec<Option<Type>>> {
@@ -305,12 +365,9 @@ fn delimited(columns: &[&Cells], len: usize) -> String {
         text.push_str("\n1");
         for cells in columns {
             text.push('\t');
-            match cells.values.get(row) {
-                Value::Text(cell)
-                    if cell.len() < 200 && !cell.contains(|c: char| c == '"' || c.is_control()) =>
-                {
-                    text.push_str(&cell)
-                }
+            match cells.values.scan(row) {
+                Value::Null => {}
+                Value::Text(cell) if cell.len() < 200 && is_bare(&cell) => text.push_str(&cell),
                 other => {
                     text += &quoted(
                         &names::shortened(other.to_string().trim(), 200)
@@ -321,6 +378,13 @@ fn delimited(columns: &[&Cells], len: usize) -> String {
         }
     }
     text
+}
+
+#[inline]
+fn is_bare(cell: &str) -> bool {
+    // The control characters above ASCII start with the last.
+    simd::find_or_control(cell.as_bytes(), 0, *b"\"\x7f\xc2") == cell.len()
+        || !cell.contains(|c: char| c == '"' || c.is_control())
 }
 
 fn quoted(cell: &str) -> String {

@@ -2,10 +2,10 @@
 
 use std::{
     borrow::Cow,
-    io::{self, Cursor, Read},
+    io::{self, BufReader, Cursor, Read},
 };
 
-use flate2::read::MultiGzDecoder;
+use flate2::bufread::MultiGzDecoder;
 use rowplay_model::{Diagnostic, Edit, Place, names, pattern};
 use rowplay_table::{
     MAX_FILE_BYTES,
@@ -53,13 +53,21 @@ impl<B: AsRef<[u8]>> Archive<B> {
     /// Unpacks at most so many bytes of a file.
     pub fn copy(&mut self, file: usize, out: &mut dyn io::Write, most: u64) -> io::Result<u64> {
         match self.0.by_index(file) {
-            Ok(file) => io::copy(&mut file.take(most), out),
+            Ok(file) => copy(file, out, most),
             Err(ZipError::UnsupportedArchive(ZipError::PASSWORD_REQUIRED)) => {
                 Err(io::Error::other("it has a password"))
             }
             Err(error) => Err(error.into()),
         }
     }
+}
+
+/// Unpacking is much quicker in large pieces.
+fn copy(packed: impl Read, out: &mut dyn io::Write, most: u64) -> io::Result<u64> {
+    io::copy(
+        &mut BufReader::with_capacity(256 << 10, packed.take(most)),
+        out,
+    )
 }
 
 /// How many more bytes the files of one table may unpack to.
@@ -94,11 +102,12 @@ impl Room {
         let is_gzip = |bytes: &[u8]| Format::of(bytes, &Options::default()) == Some(Format::Gzip);
         for _ in 0..2 {
             if is_gzip(&bytes) {
-                bytes = self
-                    .take(name, &mut |out, most| {
-                        io::copy(&mut MultiGzDecoder::new(&*bytes).take(most), out)
-                    })?
-                    .into();
+                let claims = bytes.last_chunk().map_or(0, |it| u32::from_le_bytes(*it));
+                let sizes = [bytes.len(), claims as usize];
+                let unpack = &mut |out: &mut dyn io::Write, most| {
+                    copy(MultiGzDecoder::new(&*bytes), out, most)
+                };
+                bytes = self.take(name, sizes, unpack)?.into();
             }
         }
         match bytes.get(257..262) {
@@ -130,7 +139,10 @@ impl Room {
         };
         for (entry, at) in chosen {
             let name = format!("{entry} in {name}");
-            let bytes = self.take(&name, &mut |out, most| zip.copy(*at, out, most))?;
+            let claims = zip.size(*at).map_or(0, |it| it as usize);
+            let bytes = self.take(&name, [bytes.len(), claims], &mut |out, most| {
+                zip.copy(*at, out, most)
+            })?;
             let bytes = self.gunzip(&name, bytes.into())?;
             if read::is_archive(&bytes) {
                 return Err(packed_again(&name));
@@ -141,16 +153,20 @@ impl Room {
     }
 
     /// `copy` unpacks at most so many bytes. A large file is measured before it is given memory,
-    /// since the size that it claims may be false.
+    /// unless the size that it `claims`, which may be false, is usual for its `packed` one.
     fn take(
         &mut self,
         name: &str,
+        [packed, claims]: [usize; 2],
         copy: &mut dyn FnMut(&mut dyn io::Write, u64) -> io::Result<u64>,
     ) -> Result<Vec<u8>> {
-        const SMALL: u64 = 16 << 20;
+        const SMALL: usize = 16 << 20;
         let (mut bytes, damaged) = (Vec::new(), |error| damaged(name, &error));
-        let mut size = copy(&mut bytes, SMALL).map_err(damaged)?;
-        let is_large = size == SMALL;
+        let is_likely = claims <= self.0.min(packed.saturating_mul(30));
+        let is_likely = is_likely && bytes.try_reserve_exact(claims + 1).is_ok();
+        let most = SMALL.max(if is_likely { claims + 1 } else { 0 }) as u64;
+        let mut size = copy(&mut bytes, most).map_err(damaged)?;
+        let is_large = size == most;
         if is_large {
             size = copy(&mut io::sink(), self.0 as u64 + 1).map_err(damaged)?;
         }
@@ -253,7 +269,7 @@ mod tests {
     fn a_file_past_the_limit_is_measured_only_up_to_it() {
         let mut room = Room(40 << 20);
         let mut take = |size| {
-            room.take("f", &mut |out, most| {
+            room.take("f", [1 << 20, 18 << 20], &mut |out, most| {
                 io::copy(&mut io::repeat(0).take(most.min(size)), out)
             })
         };

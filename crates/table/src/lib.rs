@@ -16,7 +16,7 @@ pub mod number_format;
 pub mod read;
 mod row_index;
 mod schema;
-mod simd;
+pub mod simd;
 mod table;
 pub mod time;
 mod types;

@@ -41,3 +41,42 @@ pub fn copy_to_quote(bytes: &[u8], from: usize, out: &mut [u8], to: usize) -> us
     out[to..][..STRIDE].copy_from_slice(&chunk);
     (mask(&chunk, [b'"']) | 1 << STRIDE).trailing_zeros() as usize
 }
+
+/// Where the first of `wanted` is, from `at` on; or else the end.
+#[inline(always)]
+pub fn find<const WANTED: usize>(bytes: &[u8], at: usize, wanted: [u8; WANTED]) -> usize {
+    find_by(bytes, at, |chunk| mask(chunk, wanted))
+}
+
+/// As [`find`], but the bytes below a space are wanted too.
+#[inline(always)]
+pub fn find_or_control<const WANTED: usize>(
+    bytes: &[u8],
+    at: usize,
+    wanted: [u8; WANTED],
+) -> usize {
+    find_by(bytes, at, |chunk| {
+        let lanes = u8x16::from_array(*chunk);
+        let controls = lanes.min(u8x16::splat(b' ' - 1)).simd_eq(lanes);
+        mask(chunk, wanted) | u64::from(controls.to_bitmask())
+    })
+}
+
+/// How many bytes at the start are ASCII.
+#[inline(always)]
+pub fn ascii_length(bytes: &[u8]) -> usize {
+    find_by(bytes, 0, |chunk| {
+        u8x16::from_array(*chunk).to_bitmask().into()
+    })
+}
+
+#[inline(always)]
+fn find_by(bytes: &[u8], mut at: usize, mask: impl Fn(&[u8; 16]) -> u64) -> usize {
+    while at < bytes.len() {
+        match mask(&chunk(bytes, at)) {
+            0 => at += 16,
+            found => return bytes.len().min(at + found.trailing_zeros() as usize),
+        }
+    }
+    bytes.len()
+}

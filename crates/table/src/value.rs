@@ -2,7 +2,7 @@ use std::{borrow::Cow, cmp::Ordering, fmt};
 
 use rowplay_model::names;
 
-use crate::{Date, Decimal, Timestamp, Type};
+use crate::{Date, Decimal, Timestamp, Type, digits};
 
 /// One cell. Text is borrowed from its column where it can be. A float is always finite.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -136,6 +136,26 @@ impl<'a> Value<'a> {
         match self.as_float()?.partial_cmp(&float)? {
             Ordering::Equal => Some(self.as_decimal()?.cmp_with_nearest(float)),
             order => Some(order),
+        }
+    }
+
+    /// Adds what it displays as, far more quickly than `write!` does.
+    #[inline]
+    pub fn push_to(&self, text: &mut String) {
+        let room = &mut [0; _];
+        let len = match self {
+            Value::Null => return,
+            Value::Text(own) => return text.push_str(own),
+            Value::Integer(integer) => Some(digits::number(room, *integer, 0)),
+            Value::Decimal(decimal) => decimal.put(room),
+            Value::Date(date) if date.year() >= 0 => Some(digits::date(room, *date)),
+            Value::Timestamp(time) if time.year() >= 0 => Some(digits::timestamp(room, *time)),
+            _ => None,
+        };
+        match len.and_then(|len| str::from_utf8(&room[..len]).ok()) {
+            Some(digits) => text.push_str(digits),
+            // Writing to a string cannot fail.
+            None => _ = fmt::write(text, format_args!("{self}")),
         }
     }
 

@@ -5,7 +5,7 @@ use std::{
     collections::{HashMap, HashSet},
 };
 
-use rowplay_table::{Array, ArrayBuilder, Decimal, Type, Value, read::Options};
+use rowplay_table::{Array, ArrayBuilder, Decimal, Type, Values, read::Options};
 
 use super::syntax;
 use crate::{
@@ -31,11 +31,17 @@ struct Gathered {
     name: String,
     cells: ArrayBuilder,
     len: usize,
-    has_texts: bool,
-    has_numbers: bool,
-    has_booleans: bool,
-    has_lists: bool,
+    /// Whether it has any of each [`Kind`].
+    kinds: [bool; 4],
     has_records: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Text,
+    Number,
+    Boolean,
+    List,
 }
 
 impl<'o> Gatherer<'o> {
@@ -51,60 +57,79 @@ impl<'o> Gatherer<'o> {
         }
     }
 
-    /// Adds a value to the row, under a name that is left as it was found.
-    pub fn add(&mut self, name: &mut String, value: &str, depth: usize) -> Result<()> {
-        if !value.starts_with('{') {
-            return self.add_cell(name, value);
+    /// Adds the value at the start of `json` to the row, under a name that is left as it was
+    /// found. Gives the value's length.
+    pub fn add(&mut self, name: &mut String, json: &str, depth: usize) -> Result<usize> {
+        if !json.starts_with('{') {
+            return self.add_leading(name, json);
         } else if depth >= MAX_DEPTH {
             return Err(columns::too_deep());
         }
         let (start, mut is_empty) = (name.len(), true);
-        syntax::for_each(value, &mut |key, value| {
+        let len = syntax::walk(json, |key, rest| {
             is_empty = false;
+            if start == 0 && !rest.starts_with('{') {
+                return self.add_leading(key, rest);
+            }
             push_key(name, key);
-            let added = self.add(name, value, depth + 1);
+            let added = self.add(name, rest, depth + 1);
             name.truncate(start);
             added
         })?;
         if is_empty && start > 0 {
-            self.add_cell(name, "null")
-        } else {
-            Ok(())
+            self.add_text(name, "")?;
         }
+        Ok(len)
     }
 
-    fn add_cell(&mut self, name: &str, value: &str) -> Result<()> {
-        self.add_listed()?;
-        if !self.options.fields.is_empty() && !self.by_name.contains_key(name) {
-            return Ok(());
-        }
-        let at = self.column(name)?;
-        let column = &mut self.columns[at];
+    /// As [`Gatherer::add`], of what is no object.
+    #[inline(always)]
+    fn add_leading(&mut self, name: &str, json: &str) -> Result<usize> {
+        let (value, has_escapes) = syntax::leading(json)?;
+        let Some(at) = self.column(name)? else {
+            return Ok(value.len());
+        };
+        let text;
         let (cell, kind) = match value.as_bytes()[0] {
-            b'n' => (None, &mut column.has_texts),
+            b'n' => (None, Kind::Text),
             b'"' => {
-                let text = syntax::text(value).unwrap_or_else(|error| {
+                text = syntax::text(value, has_escapes).unwrap_or_else(|error| {
                     self.failures
                         .insert(self.len, format!("{name}: {}", error.message));
                     value.into()
                 });
-                (Some(text), &mut column.has_texts)
+                (Some(&*text), Kind::Text)
             }
-            b't' | b'f' => (Some(value.into()), &mut column.has_booleans),
+            b't' | b'f' => (Some(value), Kind::Boolean),
             b'[' => {
-                column.has_records |= syntax::is_list_of(value, &['{']);
-                (
-                    Some(Cow::from(syntax::compact(value))),
-                    &mut column.has_lists,
-                )
+                self.columns[at].has_records |= syntax::is_list_of(value, &['{']);
+                text = syntax::compact(value).into();
+                (Some(&*text), Kind::List)
             }
-            _ => (Some(value.into()), &mut column.has_numbers),
+            _ => (Some(value), Kind::Number),
         };
-        let cell = cell.filter(|cell| !columns::is_null(cell, self.options));
-        *kind |= cell.is_some();
+        self.push(at, name, cell, kind).map(|()| value.len())
+    }
+
+    /// Adds a text to the row, or NULL for an empty one.
+    pub fn add_text(&mut self, name: &str, text: &str) -> Result<()> {
+        match self.column(name)? {
+            Some(at) => self.push(at, name, Some(text).filter(|it| !it.is_empty()), Kind::Text),
+            None => Ok(()),
+        }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, at: usize, name: &str, cell: Option<&str>, kind: Kind) -> Result<()> {
+        let column = &mut self.columns[at];
         (column.len..self.len).for_each(|_| column.cells.push_null());
         column.len = self.len + 1;
-        let pushed = column.cells.push(cell.map_or(Value::Null, Value::Text));
+        let Some(cell) = cell.filter(|cell| !columns::is_null(cell, self.options)) else {
+            column.cells.push_null();
+            return Ok(());
+        };
+        column.kinds[kind as usize] = true;
+        let pushed = column.cells.push_text(cell);
         pushed.map_err(|cause| format!("record {}: {name}: {cause}", self.len + 1).into())
     }
 
@@ -116,17 +141,29 @@ impl<'o> Gatherer<'o> {
         Ok(())
     }
 
+    /// The column that a field fills, unless it is not wanted.
+    #[inline(always)]
+    fn column(&mut self, name: &str) -> Result<Option<usize>> {
+        let is_its = |it: &Gathered| it.len <= self.len && it.name == name;
+        if self.columns.get(self.next).is_some_and(is_its) {
+            self.next += 1;
+            return Ok(Some(self.next - 1));
+        }
+        self.add_listed()?;
+        let is_wanted = self.options.fields.is_empty() || self.by_name.contains_key(name);
+        is_wanted.then(|| self.find_column(name)).transpose()
+    }
+
     /// A name that comes twice in one record gets a second column.
-    fn column(&mut self, name: &str) -> Result<usize> {
+    #[inline(never)]
+    fn find_column(&mut self, name: &str) -> Result<usize> {
         for repeat in 0..100 {
             let name = if repeat == 0 {
                 Cow::from(name)
             } else {
                 format!("{name}_{repeat}").into()
             };
-            let next = Some(self.next)
-                .filter(|at| self.columns.get(*at).is_some_and(|it| it.name == name));
-            let at = match next.or_else(|| self.by_name.get(&*name).copied()) {
+            let at = match self.by_name.get(&*name).copied() {
                 Some(at) => at,
                 None => self.new_column(name.into())?,
             };
@@ -156,10 +193,7 @@ impl<'o> Gatherer<'o> {
             name,
             cells: ArrayBuilder::new(Type::TEXT),
             len: 0,
-            has_texts: false,
-            has_numbers: false,
-            has_booleans: false,
-            has_lists: false,
+            kinds: [false; 4],
             has_records: false,
         });
         Ok(self.columns.len() - 1)
@@ -225,20 +259,24 @@ pub fn push_key(name: &mut String, key: &str) {
     match key {
         _ if name.is_empty() => name.push_str(key),
         OWN_TEXT => {}
-        _ => name.extend([".", key]),
+        _ => {
+            name.push('.');
+            name.push_str(key)
+        }
     }
 }
 
 impl Gathered {
     fn is_blank(&self) -> bool {
-        !(self.has_texts || self.has_numbers || self.has_booleans || self.has_lists)
+        !self.kinds.contains(&true)
     }
 
     fn finish(mut self, len: usize, texts: Typing) -> Cells {
         (self.len..len).for_each(|_| self.cells.push_null());
         let cells = self.cells.finish();
-        let typing = match (self.has_texts, self.has_numbers, self.has_booleans) {
-            _ if self.has_lists => Typing::Known(Type::TEXT),
+        let [has_texts, has_numbers, has_booleans, has_lists] = self.kinds;
+        let typing = match (has_texts, has_numbers, has_booleans) {
+            _ if has_lists => Typing::Known(Type::TEXT),
             (false, false, false) => Typing::Known(Type::Null),
             (true, false, false) => texts,
             (false, true, false) => Typing::Known(number_type(&cells)),
@@ -255,7 +293,10 @@ impl Gathered {
 
 /// The narrowest that keeps every digit.
 fn number_type(numbers: &Array) -> Type {
-    let all = |test: fn(&str) -> bool| numbers.iter().all(|it| it.as_text().is_none_or(test));
+    let Values::Text(texts) = numbers.values() else {
+        return Type::TEXT;
+    };
+    let all = |test: fn(&str) -> bool| numbers.all_or_null(|row| test(texts.get(row)));
     let is_float = |number: &str| {
         let digits = number
             .split(['e', 'E'])

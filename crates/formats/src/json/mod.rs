@@ -21,6 +21,14 @@ const WHOLE: &str = ".";
 /// `is_lines` says that even a lone object is a record, and not a wrapper around some.
 pub fn read(text: &str, is_lines: bool, options: &Options) -> Result<Reading> {
     let set = options.path.as_deref().map(plain_path);
+    let whole = text.trim_matches([' ', '\t', '\r', '\n']);
+    // A file that is one list or object is checked as it is read. After any fault, it is read again.
+    if !is_lines
+        && whole.starts_with(['[', '{'])
+        && let Ok(reading) = read_alone(whole, set.as_deref(), options)
+    {
+        return Ok(reading);
+    }
     let mut values = Deserializer::from_str(text).into_iter::<&RawValue>();
     let first = match values.next() {
         Some(Err(_)) if is_lines => "",
@@ -29,36 +37,48 @@ pub fn read(text: &str, is_lines: bool, options: &Options) -> Result<Reading> {
             .map_err(|error| invalid(text, &error))?
             .map_or("", RawValue::get),
     };
-    let is_alone = !is_lines && text[values.byte_offset()..].trim().is_empty();
-    let is_wrapper = is_alone && first.starts_with('{');
-    let outline = if is_wrapper {
-        Outline::of(first)?
-    } else {
-        Outline::default()
-    };
-    let path = set.as_deref().or(outline.records()).unwrap_or("");
-    let (mut rows, mut inner) = (Rows::new(options), path);
-    if is_alone {
-        let (records, rest) = unwrapped(first, path)?;
-        inner = rest;
-        add_all(&mut rows, records, inner)?;
-    } else if first.contains('\n')
-        || !text[values.byte_offset()..]
-            .trim_start_matches([' ', '\t'])
-            .starts_with(['\r', '\n'])
-            && !is_lines
-    {
+    let after = &text[values.byte_offset()..];
+    if !is_lines && after.trim().is_empty() {
+        return read_alone(first, set.as_deref(), options);
+    }
+    let (mut rows, path) = (Rows::new(options), set.as_deref().unwrap_or(""));
+    let ends_line = after
+        .trim_start_matches([' ', '\t'])
+        .starts_with(['\r', '\n']);
+    if first.contains('\n') || !ends_line && !is_lines {
         add_all(&mut rows, first, path)?;
         for value in values {
-            add_all(
-                &mut rows,
-                value.map_err(|error| invalid(text, &error))?.get(),
-                path,
-            )?;
+            let value = value.map_err(|error| invalid(text, &error))?;
+            add_all(&mut rows, value.get(), path)?;
         }
-    } else {
+    } else if add_sound_lines(&mut rows, text, path).is_none() {
+        rows = Rows::new(options);
         add_lines(&mut rows, text, path)?;
     }
+    finish(rows, path, path, &Outline::default(), options)
+}
+
+/// Reads a file of one value. `set` is the path that the options give.
+fn read_alone(value: &str, set: Option<&str>, options: &Options) -> Result<Reading> {
+    let outline = match value.starts_with('{') {
+        true => Outline::of(value)?,
+        false => Outline::default(),
+    };
+    let path = set.or(outline.records()).unwrap_or("");
+    let (records, inner) = unwrapped(value, path)?;
+    let mut rows = Rows::new(options);
+    add_all(&mut rows, records, inner)?;
+    finish(rows, path, inner, &outline, options)
+}
+
+/// `inner` is the end of the path, which lies within each record.
+fn finish(
+    rows: Rows,
+    path: &str,
+    inner: &str,
+    outline: &Outline,
+    options: &Options,
+) -> Result<Reading> {
     let wrapper = path[..path.len() - inner.len()].trim_end_matches(['.', '/']);
     let path_of =
         |column: &str| [wrapper, if wrapper.is_empty() { "" } else { "." }, column].concat();
@@ -67,7 +87,7 @@ pub fn read(text: &str, is_lines: bool, options: &Options) -> Result<Reading> {
         return Err(unknown_path(path, known.iter().map(String::as_str)));
     }
     let mut reading = rows.finish(Typing::Quoted, &path_of)?;
-    if set.is_none() {
+    if options.path.is_none() {
         let found = if path.is_empty() { WHOLE } else { path };
         reading.found.insert(0, ("path".into(), found.into()));
         reading.warnings.splice(..0, outline.advice());
@@ -110,9 +130,23 @@ fn unwrapped<'a, 'p>(mut value: &'a str, whole: &'p str) -> Result<(&'a str, &'p
 /// A list's items are records, and anything else is one.
 fn add_all(rows: &mut Rows, value: &str, path: &str) -> Result<()> {
     match value.starts_with('[') {
-        true => syntax::for_each(value, &mut |_, record| rows.add(record, path)),
+        true => syntax::walk_whole(value, |_, rest| rows.add_leading(rest, path)),
         false => rows.add(value, path),
     }
+}
+
+/// The quick path, which checks each line as it adds it, and gives up at any that is no object.
+fn add_sound_lines(rows: &mut Rows, text: &str, path: &str) -> Option<()> {
+    let mut start = 0;
+    for end in memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]) {
+        let line = text[start..end].trim_matches([' ', '\t', '\r']);
+        start = end + 1;
+        if !line.is_empty() {
+            (line.starts_with('{') && rows.add_leading(line, path).ok()? == line.len())
+                .then_some(())?;
+        }
+    }
+    Some(())
 }
 
 /// A line that is not JSON spoils no other.

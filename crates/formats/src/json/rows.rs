@@ -24,6 +24,8 @@ pub struct Rows<'o> {
     pub has_arrived: bool,
     /// For records that are lists: the first, if it is their header.
     header: Option<Vec<String>>,
+    /// Room for dotted names.
+    name: String,
 }
 
 /// What follows this key in the path, if the path starts with it.
@@ -44,6 +46,7 @@ impl<'o> Rows<'o> {
             options,
             has_arrived: false,
             header: None,
+            name: String::new(),
         }
     }
 
@@ -53,6 +56,20 @@ impl<'o> Rows<'o> {
             "" if record.starts_with('[') => self.add_by_position(record),
             _ => self.descend(record, path, "", &mut Vec::new(), 0),
         }
+    }
+
+    /// As [`Rows::add`] of the record at the start of `json`, whose length it gives.
+    pub fn add_leading(&mut self, json: &str, path: &str) -> Result<usize> {
+        if !path.is_empty() || !json.starts_with('{') {
+            let (record, _) = syntax::leading(json)?;
+            return self.add(record, path).map(|()| record.len());
+        }
+        let added = self.gatherer.add(&mut self.name, json, 0);
+        self.allow(match added {
+            Ok(len) => &json[..len],
+            Err(_) => syntax::leading(json)?.0,
+        })?;
+        added.and_then(|len| self.gatherer.end_row().map(|()| len))
     }
 
     fn descend<'a>(
@@ -105,9 +122,9 @@ impl<'o> Rows<'o> {
         match (name, value) {
             ("", "null") => {}
             ("", _) if !value.starts_with('{') => {
-                self.gatherer.add(&mut "value".into(), value, 0)?
+                _ = self.gatherer.add(&mut "value".into(), value, 0)?
             }
-            _ => self.gatherer.add(&mut name.into(), value, 0)?,
+            _ => _ = self.gatherer.add(&mut name.into(), value, 0)?,
         }
         self.gatherer.end_row()
     }
@@ -128,7 +145,7 @@ impl<'o> Rows<'o> {
                 .map_or(cells.iter().all(is_name), |line| line > 0)
         {
             let name = |cell: &&str| match cell.starts_with('"') {
-                true => syntax::text(cell).map(String::from),
+                true => syntax::text(cell, true).map(String::from),
                 false => Ok(cell.to_string()),
             };
             self.header = Some(cells.iter().map(name).collect::<Result<_>>()?);

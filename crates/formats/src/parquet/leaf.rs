@@ -10,7 +10,7 @@ use parquet::{
     errors::Result,
     schema::types::ColumnDescPtr,
 };
-use rowplay_table::Value;
+use rowplay_table::{ArrayBuilder, Value};
 
 use super::{
     meaning::{DAY, Meaning, Stored},
@@ -91,6 +91,23 @@ impl Leaf {
             .meaning
             .value(self.batches.get(self.value - 1).ok_or_else(ended)?))
     }
+
+    /// The quick path: pushes at most so many entries of one batch, and gives their number. It
+    /// stops before any that no type holds, or that is refused.
+    pub fn take_usual(&mut self, most: usize, builder: &mut ArrayBuilder) -> Result<usize> {
+        self.peek()?;
+        let entries = self.entry..self.len.min(self.entry + most);
+        let levels = self.definitions.get(entries.clone()).unwrap_or_default();
+        let batch = Entries {
+            len: entries.len(),
+            levels,
+            defined: self.column.max_def_level(),
+            meaning: self.meaning,
+        };
+        let taken = self.batches.push(batch, &mut self.value, builder);
+        self.entry += taken;
+        Ok(taken)
+    }
 }
 
 /// Since 1970, from those of the day and the Julian day.
@@ -99,36 +116,43 @@ fn nanoseconds(time: &Int96) -> i128 {
     (i128::from(day as i32) - 2_440_588) * DAY + (i128::from(high as i32) << 32 | i128::from(low))
 }
 
+/// Some of a batch, with their definition levels, if the column has any.
+struct Entries<'a> {
+    len: usize,
+    levels: &'a [i16],
+    defined: i16,
+    meaning: Meaning,
+}
+
 trait Batches {
     /// Gives the number of entries.
     fn read(&mut self, definitions: &mut Vec<i16>, repetitions: &mut Vec<i16>) -> Result<usize>;
 
     fn get(&self, value: usize) -> Option<Stored<'_>>;
+
+    /// Gives the number of entries that were pushed, and moves `value` past theirs.
+    fn push(&self, entries: Entries, value: &mut usize, builder: &mut ArrayBuilder) -> usize;
 }
 
-struct Typed<T: DataType> {
+struct Typed<T: DataType, F> {
     reader: ColumnReaderImpl<T>,
     values: Vec<T::T>,
-    stored: fn(&T::T) -> Stored,
+    stored: F,
 }
 
 fn typed<T: DataType>(
     column: ColumnDescPtr,
     pages: Pages,
-    stored: fn(&T::T) -> Stored,
+    stored: impl Fn(&T::T) -> Stored + 'static,
 ) -> Box<dyn Batches> {
-    let (reader, values) = (
-        ColumnReaderImpl::<T>::new(column, Box::new(pages)),
-        Vec::new(),
-    );
     Box::new(Typed {
-        reader,
-        values,
+        reader: ColumnReaderImpl::<T>::new(column, Box::new(pages)),
+        values: Vec::new(),
         stored,
     })
 }
 
-impl<T: DataType> Batches for Typed<T> {
+impl<T: DataType, F: Fn(&T::T) -> Stored> Batches for Typed<T, F> {
     fn read(&mut self, definitions: &mut Vec<i16>, repetitions: &mut Vec<i16>) -> Result<usize> {
         self.values.clear();
         Ok(self
@@ -138,6 +162,25 @@ impl<T: DataType> Batches for Typed<T> {
     }
 
     fn get(&self, value: usize) -> Option<Stored<'_>> {
-        self.values.get(value).map(self.stored)
+        self.values.get(value).map(&self.stored)
+    }
+
+    fn push(&self, entries: Entries, value: &mut usize, builder: &mut ArrayBuilder) -> usize {
+        for entry in 0..entries.len {
+            if entries
+                .levels
+                .get(entry)
+                .is_some_and(|it| *it != entries.defined)
+            {
+                builder.push_null();
+                continue;
+            }
+            let meant = self.get(*value).map(|it| entries.meaning.value(it));
+            if !meant.is_some_and(|it| it.is_ok_and(|it| builder.push(it).is_ok())) {
+                return entry;
+            }
+            *value += 1;
+        }
+        entries.len
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use jiff::{SignedDuration, civil::Time};
+use jiff::{SignedDuration, civil::Time, tz::Offset};
 use parquet::{
     basic::{ConvertedType, LogicalType, TimeUnit, Type as Physical},
     schema::types::ColumnDescriptor,
@@ -89,7 +89,18 @@ impl Meaning {
     }
 
     /// An error is a word for a value that no type holds, such as `NaN`.
+    #[inline(always)]
     pub fn value(self, stored: Stored<'_>) -> Result<Value<'_>, &'static str> {
+        match (self, &stored) {
+            (Meaning::Plain(Type::Integer), Stored::Integer(it)) => Ok(Value::Integer(*it as i64)),
+            (Meaning::Plain(Type::TEXT), Stored::Bytes(it)) if let Ok(it) = str::from_utf8(it) => {
+                Ok(Value::text(it))
+            }
+            _ => self.any_value(stored),
+        }
+    }
+
+    fn any_value(self, stored: Stored<'_>) -> Result<Value<'_>, &'static str> {
         let decimal = |units: Option<i128>, scale: i32| {
             let decimal = units.and_then(|units| Decimal::new(units, scale.try_into().ok()?));
             decimal
@@ -110,7 +121,7 @@ impl Meaning {
                 decimal(bytes.iter().try_fold(sign, next), scale)?
             }
             (Meaning::Since1970(ty, unit), Stored::Integer(count)) => {
-                let time = since_1970(count * unit).ok_or("a date outside the years 1 to 9999")?;
+                let time = since_1970(count, unit).ok_or("a date outside the years 1 to 9999")?;
                 if ty == Type::Date {
                     Value::Date(time.date())
                 } else {
@@ -172,12 +183,24 @@ pub fn is_plain(column: &ColumnDescriptor) -> bool {
     has_plain_name && has_plain_type && column.max_rep_level() == 0
 }
 
-fn since_1970(nanos: i128) -> Option<Timestamp> {
-    let seconds = SignedDuration::new((nanos / SECOND).try_into().ok()?, (nanos % SECOND) as i32);
-    EPOCH
-        .checked_add(seconds)
-        .ok()
-        .filter(|time| time.year() >= 1)
+fn since_1970(count: i128, unit: i128) -> Option<Timestamp> {
+    // Dividing 128 bits is slow.
+    let (seconds, nanos) = match (i64::try_from(count), unit) {
+        (Ok(days), DAY) => (days.checked_mul(86_400)?, 0),
+        (Ok(micros), 1_000) => (micros / 1_000_000, micros % 1_000_000 * 1_000),
+        _ => (
+            (count * unit / SECOND).try_into().ok()?,
+            (count * unit % SECOND) as i64,
+        ),
+    };
+    let time = match jiff::Timestamp::new(seconds, nanos as i32) {
+        Ok(time) => Offset::UTC.to_datetime(time),
+        // jiff's instants leave out the last day of 9999.
+        Err(_) => EPOCH
+            .checked_add(SignedDuration::new(seconds, nanos as i32))
+            .ok()?,
+    };
+    Some(time).filter(|time| time.year() >= 1)
 }
 
 fn float(number: f64) -> Result<Value<'static>, &'static str> {

@@ -128,7 +128,15 @@ impl File<'_> {
                 .map(leaf)
                 .collect::<Result<_, _>>()
                 .map_err(damaged)?;
-            for _ in 0..rows {
+            let end = row + rows;
+            while row < end {
+                if node.is_plain() && (!ty.is_text() || self.options.null_values.is_empty()) {
+                    let taken = leaves[0].take_usual(end - row, &mut builder);
+                    if let taken @ 1.. = taken.map_err(damaged)? {
+                        row += taken;
+                        continue;
+                    }
+                }
                 let value = if node.is_plain() {
                     leaves[0].take().map_err(damaged)?
                 } else {

@@ -71,7 +71,10 @@ impl Pages {
             Compression::SNAPPY if snap::raw::decompress_len(packed)? > most => {
                 return Err(too_large());
             }
-            Compression::SNAPPY => all.extend(snap::raw::Decoder::new().decompress_vec(packed)?),
+            Compression::SNAPPY => {
+                all.resize(plain + snap::raw::decompress_len(packed)?, 0);
+                snap::raw::Decoder::new().decompress(packed, &mut all[plain..])?;
+            }
             Compression::GZIP(_) => _ = stream(&mut flate2::read::MultiGzDecoder::new(packed))?,
             Compression::ZSTD(_) => {
                 let decoder = ruzstd::decoding::StreamingDecoder::new(packed);

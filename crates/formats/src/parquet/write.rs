@@ -2,10 +2,12 @@
 
 use std::{io, ops::Range, sync::Arc};
 
+use bytes::Bytes;
 use parquet::{
     basic::{Compression, LogicalType, Repetition, TimeUnit, Type as Physical},
     data_type::{
-        BoolType, ByteArrayType, DataType, DoubleType, FixedLenByteArrayType, Int32Type, Int64Type,
+        BoolType, ByteArray, ByteArrayType, DataType, DoubleType, FixedLenByteArrayType, Int32Type,
+        Int64Type,
     },
     errors::{ParquetError, Result},
     file::{
@@ -23,6 +25,8 @@ use rowplay_table::{
 use super::meaning::{DAY, EPOCH};
 
 const GROUP_ROWS: usize = 1 << 17;
+/// Few, since their texts are copied.
+const BATCH_ROWS: usize = 256;
 
 pub struct ParquetFile;
 
@@ -48,11 +52,10 @@ impl Writer for ParquetFile {
                 let Some(mut writer) = group.next_column()? else {
                     break;
                 };
-                storage.write(
-                    &mut writer,
-                    column,
-                    start..rows.len().min(start + GROUP_ROWS),
-                )?;
+                let end = rows.len().min(start + GROUP_ROWS);
+                for first in (start..end).step_by(BATCH_ROWS) {
+                    storage.write(&mut writer, column, first..end.min(first + BATCH_ROWS))?;
+                }
                 writer.close()?;
             }
             group.close()?;
@@ -63,16 +66,19 @@ impl Writer for ParquetFile {
 
     fn check(&self, rows: &Table, reject: &mut Reject) -> Result<(), Diagnostic> {
         let mut numbered = Vec::from_iter(Storage::all(rows).into_iter().enumerate());
-        numbered
-            .retain(|(_, it)| matches!(it, Storage::Decimal { .. } | Storage::Time { unit: 1 }));
-        for row in 0..rows.len() {
+        numbered.retain(|(at, storage)| {
+            let is_misfit = |it: Value| !it.is_null() && storage.number(&it).is_none();
+            matches!(storage, Storage::Decimal { .. } | Storage::Time { unit: 1 })
+                && rows.column(*at).iter().any(is_misfit)
+        });
+        for row in (0..rows.len()).take_while(|_| !numbered.is_empty()) {
             let misfit = |(at, storage): &(usize, Storage)| {
                 let value = Some(rows.column(*at).get(row)).filter(|it| !it.is_null())?;
-                Some(format!(
-                    "{}: {}",
-                    rows.schema()[*at].name,
-                    storage.number(&value).err()?
-                ))
+                let cause = storage
+                    .number(&value)
+                    .is_none()
+                    .then(|| storage.misfit(&value))?;
+                Some(format!("{}: {cause}", rows.schema()[*at].name))
             };
             numbered
                 .iter()
@@ -181,61 +187,102 @@ impl Storage {
     }
 
     /// The whole number that stands for a value.
-    fn number(self, value: &Value) -> Result<i128, String> {
+    #[inline]
+    fn number(self, value: &Value) -> Option<i128> {
         match self {
             Storage::Time { unit } => {
-                let count = value.as_timestamp().map(|time| time.duration_since(EPOCH).as_nanos() / unit);
-                let count = count.filter(|count| i64::try_from(*count).is_ok());
-                count.ok_or_else(|| format!("{value} is among times with nanoseconds, which Parquet holds only from 1678 to 2261"))
+                let since = value.as_timestamp()?.duration_since(EPOCH);
+                // Dividing 128 bits is slow.
+                let count = match unit {
+                    DAY => (since.as_secs() / 86_400).into(),
+                    1_000 => since.as_micros(),
+                    _ => since.as_nanos(),
+                };
+                i64::try_from(count).is_ok().then_some(count)
             }
-            Storage::Decimal { scale, .. } => value.as_decimal().and_then(|it| it.rescale(scale)).map(Decimal::units).ok_or_else(|| {
-                format!("{value} has over 38 digits with the {scale} places that other rows need; give the column a type such as decimal(18,4)")
-            }),
-            Storage::Plain(_) => Ok(value.as_decimal().map_or(0, Decimal::units)),
+            Storage::Decimal { scale, .. } => Some(value.as_decimal()?.rescale(scale)?.units()),
+            Storage::Plain(_) => Some(value.as_decimal().map_or(0, Decimal::units)),
         }
     }
 
+    /// Why no number does.
+    fn misfit(self, value: &Value) -> String {
+        match self {
+            Storage::Decimal { scale, .. } => format!(
+                "{value} has over 38 digits with the {scale} places that other rows need; \
+                 give the column a type such as decimal(18,4)"
+            ),
+            _ => format!(
+                "{value} is among times with nanoseconds, which Parquet holds only from 1678 to 2261"
+            ),
+        }
+    }
+
+    #[inline(never)]
     fn write(
         self,
         writer: &mut SerializedColumnWriter,
         column: &Column,
         rows: Range<usize>,
     ) -> Result<()> {
-        let values = &mut rows.map(|row| column.scan(row));
-        let number = |value: Value| self.number(&value).map_err(ParquetError::General);
+        let mut values = Vec::from_iter(rows.map(|row| column.scan(row)));
+        let levels = Vec::from_iter(values.iter().map(|it| i16::from(!it.is_null())));
+        values.retain(|it| !it.is_null());
+        let numbers = || {
+            let number = |it| {
+                self.number(it)
+                    .ok_or_else(|| ParquetError::General(self.misfit(it)))
+            };
+            values.iter().map(number).collect::<Result<Vec<_>>>()
+        };
+        let values = values.iter();
         match self.types().0 {
-            Physical::BOOLEAN => {
-                put::<BoolType>(writer, values, &|it| Ok(it == Value::Boolean(true)))
+            Physical::BOOLEAN => put::<BoolType>(
+                writer,
+                &levels,
+                values.map(|it| *it == Value::Boolean(true)),
+            ),
+            Physical::INT32 => {
+                put::<Int32Type>(writer, &levels, numbers()?.iter().map(|it| *it as i32))
             }
-            Physical::INT32 => put::<Int32Type>(writer, values, &|it| Ok(number(it)? as i32)),
-            Physical::INT64 => put::<Int64Type>(writer, values, &|it| Ok(number(it)? as i64)),
-            Physical::DOUBLE => {
-                put::<DoubleType>(writer, values, &|it| Ok(it.as_float().unwrap_or(0.0)))
+            Physical::INT64 => {
+                put::<Int64Type>(writer, &levels, numbers()?.iter().map(|it| *it as i64))
             }
+            Physical::DOUBLE => put::<DoubleType>(
+                writer,
+                &levels,
+                values.map(|it| it.as_float().unwrap_or(0.0)),
+            ),
             Physical::BYTE_ARRAY => {
-                put::<ByteArrayType>(writer, values, &|it| Ok(it.as_text().unwrap_or("").into()))
+                let texts = Vec::from_iter(values.map(|it| it.as_text().unwrap_or("").as_bytes()));
+                put::<ByteArrayType>(writer, &levels, pieces(&texts))
             }
-            _ => put::<FixedLenByteArrayType>(writer, values, &|it| {
-                Ok(number(it)?.to_be_bytes().to_vec().into())
-            }),
+            _ => {
+                let numbers = Vec::from_iter(numbers()?.into_iter().map(i128::to_be_bytes));
+                put::<FixedLenByteArrayType>(writer, &levels, pieces(&numbers).map(Into::into))
+            }
         }
     }
 }
 
+/// Copies of them, which share one allocation.
+fn pieces(all: &[impl AsRef<[u8]>]) -> impl Iterator<Item = ByteArray> {
+    let mut joined = Vec::with_capacity(all.iter().map(|it| it.as_ref().len()).sum());
+    all.iter()
+        .for_each(|it| joined.extend_from_slice(it.as_ref()));
+    let mut joined = Bytes::from(joined);
+    all.iter()
+        .map(move |it| joined.split_to(it.as_ref().len()).into())
+}
+
 fn put<T: DataType>(
     writer: &mut SerializedColumnWriter,
-    values: &mut dyn ExactSizeIterator<Item = Value>,
-    store: &dyn Fn(Value) -> Result<T::T>,
+    levels: &[i16],
+    values: impl Iterator<Item = T::T>,
 ) -> Result<()> {
-    while values.len() > 0 {
-        let (mut stored, mut levels) = (Vec::new(), Vec::new());
-        for value in values.take(256) {
-            levels.push(i16::from(!value.is_null()));
-            stored.extend((!value.is_null()).then(|| store(value)).transpose()?);
-        }
-        writer
-            .typed::<T>()
-            .write_batch(&stored, Some(&levels), None)?;
-    }
-    Ok(())
+    let values = Vec::from_iter(values);
+    writer
+        .typed::<T>()
+        .write_batch(&values, Some(levels), None)
+        .map(drop)
 }

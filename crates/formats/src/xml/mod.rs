@@ -1,22 +1,20 @@
-//! XML: each record is written out as JSON, and becomes rows as one of those does.
+//! XML: each record becomes rows as one of JSON does, and is written out as that unless it is flat.
 
 mod outline;
+mod record;
 mod tokens;
 
 use outline::{DOCUMENT, Outline};
 use quick_xml::{Reader, events::Event};
+use record::Record;
 use rowplay_model::Diagnostic;
-use rowplay_table::{
-    Value,
-    read::{self, Options, Reading},
-    write::push_json,
-};
+use rowplay_table::read::{self, Options, Reading};
 use tokens::Token;
 
 use crate::{
     Result,
     columns::Typing,
-    json::{self, MAX_RECORD_BYTES, OWN_TEXT, Rows},
+    json::{self, MAX_RECORD_BYTES, Rows},
 };
 
 pub fn read(bytes: &[u8], options: &Options) -> Result<Reading> {
@@ -74,37 +72,36 @@ fn read_text(xml: &str, options: &Options) -> Result<Reading> {
         .split_off(outline.lineage(record).len());
     let inner = Vec::from_iter(below.iter().map(|at| &*outline.0[*at].name)).join(".");
     let mut rows = Rows::new(options);
-    let (mut around, mut open, mut size) = (vec![DOCUMENT], Vec::<Open>::new(), 0);
-    tokens::for_each(xml, &mut |token| {
+    let mut collected = Record::new(&outline, record, &inner);
+    let (mut around, mut last, mut size) = (DOCUMENT, DOCUMENT, 0);
+    tokens::for_each(xml, |token| {
+        let is_inside = collected.is_open();
+        size *= usize::from(is_inside);
         match token {
-            Token::Open(name) => {
-                let at = outline.0[around[around.len() - 1]].children[name];
-                around.push(at);
-                size = if open.is_empty() {
-                    0
-                } else {
-                    size + 2 * name.len() + 5
-                };
-                open.extend((at == record || !open.is_empty()).then(|| Open::new(at)));
-            }
-            Token::Text(text) => {
-                size += text.len() * usize::from(!open.is_empty());
-                open.last_mut()
-                    .into_iter()
-                    .for_each(|element| element.text += text);
-            }
-            Token::Close => {
-                around.pop();
-                match (open.pop(), open.last_mut()) {
-                    (Some(child), Some(parent)) => {
-                        parent.children.push((child.at, child.json(&outline, None)))
+            Token::Open(name) | Token::Leaf(name, _) => {
+                last = outline.child(around, name, last).unwrap_or(DOCUMENT);
+                let is_wanted = is_inside || last == record;
+                size += (2 * name.len() + 5) * usize::from(is_inside);
+                if let Token::Leaf(_, text) = token {
+                    size += text.len() * usize::from(is_wanted);
+                    if is_wanted && size <= MAX_RECORD_BYTES {
+                        collected.add_leaf(last, text, &mut rows)?;
                     }
-                    (Some(element), None) => rows.add(
-                        &element.json(&outline, Some(&outline.0[record].name)),
-                        &inner,
-                    )?,
-                    (None, _) => {}
+                } else {
+                    around = last;
+                    if is_wanted {
+                        collected.open(last);
+                    }
                 }
+            }
+            Token::Text(text) if is_inside => {
+                size += text.len();
+                collected.add_text(text);
+            }
+            Token::Text(_) => {}
+            Token::Close => {
+                around = outline.0[around].parent;
+                collected.close(&mut rows)?;
             }
         }
         if size > MAX_RECORD_BYTES {
@@ -122,65 +119,4 @@ fn read_text(xml: &str, options: &Options) -> Result<Reading> {
         reading.warnings.splice(..0, outline.advice(target));
     }
     Ok(reading)
-}
-
-/// An element of a record that has not ended yet.
-struct Open {
-    at: usize,
-    text: String,
-    /// Each as JSON.
-    children: Vec<(usize, String)>,
-}
-
-impl Open {
-    fn new(at: usize) -> Open {
-        let (text, children) = Default::default();
-        Open { at, text, children }
-    }
-
-    /// A record is always an object, and its own text has the record's name.
-    fn json(mut self, outline: &Outline, record: Option<&str>) -> String {
-        let is_indented = !self.children.is_empty() || self.text.contains('\n');
-        let text = if is_indented {
-            self.text.trim()
-        } else {
-            &self.text
-        };
-        let text = if text.is_empty() {
-            Value::Null
-        } else {
-            Value::text(text)
-        };
-        let mut json = String::new();
-        // Where others of its path have fields, it is an object too.
-        if outline.0[self.at].children.is_empty() && record.is_none() {
-            push_json(&mut json, &text);
-            return json;
-        }
-        json.push('{');
-        let key = |json: &mut String, name: &str| {
-            json.push_str(if json.len() > 1 { "," } else { "" });
-            push_json(json, &Value::text(name.strip_prefix('@').unwrap_or(name)));
-            json.push(':');
-        };
-        if !text.is_null() {
-            key(&mut json, record.unwrap_or(OWN_TEXT));
-            push_json(&mut json, &text);
-        }
-        self.children.sort_by_key(|(at, _)| *at);
-        for alike in self.children.chunk_by(|a, b| a.0 == b.0) {
-            let element = &outline.0[alike[0].0];
-            key(&mut json, &element.name);
-            for (index, (_, child)) in alike.iter().enumerate() {
-                json.extend(
-                    element
-                        .repeats
-                        .then_some(if index == 0 { '[' } else { ',' }),
-                );
-                json.push_str(child);
-            }
-            json.extend(element.repeats.then_some(']'));
-        }
-        json + "}"
-    }
 }

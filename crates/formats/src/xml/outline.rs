@@ -16,7 +16,7 @@ pub struct Outline(pub Vec<Element>);
 #[derive(Default)]
 pub struct Element {
     pub name: String,
-    parent: usize,
+    pub parent: usize,
     pub children: HashMap<String, usize>,
     /// Whether any parent has two.
     pub repeats: bool,
@@ -25,35 +25,34 @@ pub struct Element {
     /// How many there are; and how many of the parent there were at the last.
     count: usize,
     last_parent: Option<usize>,
+    /// The element that started next after the last of these, as it nearly always does.
+    next: usize,
+}
+
+impl Element {
+    /// Its name among the fields of a record.
+    pub fn field(&self) -> &str {
+        self.name.strip_prefix('@').unwrap_or(&self.name)
+    }
 }
 
 impl Outline {
     pub fn of(xml: &str) -> Result<Outline> {
-        let (mut all, mut at) = (vec![Element::default()], DOCUMENT);
-        tokens::for_each(xml, &mut |token| {
+        let (mut outline, mut at, mut last) =
+            (Outline(vec![Element::default()]), DOCUMENT, DOCUMENT);
+        tokens::for_each(xml, |token| {
             match token {
                 Token::Open(name) => {
-                    let child = all[at].children.get(name).copied().unwrap_or(all.len());
-                    if child == all.len() {
-                        // Many are no columns.
-                        columns::allow(0, child / 4)?;
-                        all[at].children.insert(name.into(), child);
-                        all.push(Element {
-                            name: name.into(),
-                            parent: at,
-                            ..Element::default()
-                        });
-                    }
-                    let parent = Some(all[at].count);
-                    let element = &mut all[child];
-                    element.repeats |= element.last_parent == parent;
-                    (element.last_parent, element.count, at) = (parent, element.count + 1, child);
+                    last = outline.count(at, name, last)?;
+                    at = last;
                 }
-                Token::Close => at = all[at].parent,
+                Token::Leaf(name, _) => last = outline.count(at, name, last)?,
+                Token::Close => at = outline.0[at].parent,
                 Token::Text(_) => {}
             }
             Ok(())
         })?;
+        let Outline(mut all) = outline;
         for at in (1..all.len()).rev() {
             all[at].weight += all[at].count;
             let Element { parent, weight, .. } = all[at];
@@ -63,6 +62,39 @@ impl Outline {
             1 => Err("the XML has no elements".into()),
             _ => Ok(Outline(all)),
         }
+    }
+
+    /// The element of this name in `parent`. `last` is the one that started before it.
+    #[inline]
+    pub fn child(&self, parent: usize, name: &str, last: usize) -> Option<usize> {
+        let likely = self.0[last].next;
+        match &self.0[likely] {
+            it if likely != DOCUMENT && it.parent == parent && it.name == name => Some(likely),
+            _ => self.0[parent].children.get(name).copied(),
+        }
+    }
+
+    /// As [`Outline::child`], but counts one more of it, and adds it if it is new.
+    #[inline]
+    fn count(&mut self, parent: usize, name: &str, last: usize) -> Result<usize> {
+        let child = self.child(parent, name, last).unwrap_or(self.0.len());
+        let all = &mut self.0;
+        if child == all.len() {
+            // Many are no columns.
+            columns::allow(0, child / 4)?;
+            all[parent].children.insert(name.into(), child);
+            all.push(Element {
+                name: name.into(),
+                parent,
+                ..Element::default()
+            });
+        }
+        all[last].next = child;
+        let parents = Some(all[parent].count);
+        let element = &mut all[child];
+        element.repeats |= element.last_parent == parents;
+        (element.last_parent, element.count) = (parents, element.count + 1);
+        Ok(child)
     }
 
     /// From the root down to this one.

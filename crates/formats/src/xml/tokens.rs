@@ -1,6 +1,6 @@
 //! XML as a stream of elements and text. No DTD is read, and so no entity is expanded or fetched.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, io::BufRead};
 
 use quick_xml::{
     Reader, XmlVersion,
@@ -8,6 +8,7 @@ use quick_xml::{
     events::{BytesRef, BytesStart, Event},
 };
 use rowplay_model::{Diagnostic, names};
+use rowplay_table::simd;
 
 use crate::{
     Result,
@@ -15,15 +16,16 @@ use crate::{
 };
 
 /// An attribute comes as an element whose name starts with `@`. Names have no prefix.
+#[derive(Clone, Copy)]
 pub enum Token<'a> {
     Open(&'a str),
     Text(&'a str),
     Close,
+    /// The three in one: a name and a text.
+    Leaf(&'a str, &'a str),
 }
 
-type Visit<'v> = dyn FnMut(Token) -> Result<()> + 'v;
-
-pub fn for_each(xml: &str, visit: &mut Visit) -> Result<()> {
+pub fn for_each(xml: &str, mut visit: impl FnMut(Token) -> Result<()>) -> Result<()> {
     let (mut reader, mut depth) = (Reader::from_str(xml), 0);
     reader.config_mut().expand_empty_elements = true;
     let wrong = |at: u64, cause: &dyn ToString| {
@@ -38,12 +40,18 @@ pub fn for_each(xml: &str, visit: &mut Visit) -> Result<()> {
             names::shortened(&cause.to_string(), 200)
         ))
     };
+    let mut is_past_tag = false;
     loop {
+        if is_past_tag && (1..MAX_DEPTH).contains(&depth) {
+            let rest = &xml[xml.len() - reader.get_ref().len()..];
+            reader.stream().consume(usual_leaves(rest, &mut visit)?);
+        }
         let at = reader.buffer_position();
-        match reader
-            .read_event()
-            .map_err(|error| wrong(reader.error_position(), &error))?
-        {
+        let event = reader.read_event();
+        let event = event.map_err(|error| wrong(reader.error_position(), &error))?;
+        let ends_later = || !xml[..xml.len() - reader.get_ref().len()].ends_with("/>");
+        is_past_tag = matches!(event, Event::Start(_) | Event::End(_)) && ends_later();
+        match event {
             // Databases put a schema in front of the rows.
             Event::Start(start)
                 if depth > 0 && matches!(start.name().0, "xs:schema" | "xsd:schema") =>
@@ -58,7 +66,7 @@ pub fn for_each(xml: &str, visit: &mut Visit) -> Result<()> {
                 open(
                     &start,
                     attributes(&start).map_err(|cause| wrong(at, &cause))?,
-                    visit,
+                    &mut visit,
                 )?;
             }
             Event::End(_) => {
@@ -88,6 +96,48 @@ pub fn for_each(xml: &str, visit: &mut Visit) -> Result<()> {
             _ => {}
         }
     }
+}
+
+/// The quick path: visits the elements at the start that are no more than `<name>text</name>`, and
+/// gives their length.
+#[inline(never)]
+fn usual_leaves(xml: &str, visit: &mut impl FnMut(Token) -> Result<()>) -> Result<usize> {
+    let (bytes, mut taken) = (xml.as_bytes(), 0);
+    loop {
+        let start = taken + usize::from(bytes[taken..].starts_with(b"\r\n"));
+        let is_indent = |it: &&u8| matches!(it, b' ' | b'\t' | b'\n');
+        let tag = start + bytes[start..].iter().take_while(is_indent).count();
+        let Some((name, text, end)) = usual_leaf(xml, tag) else {
+            return Ok(taken);
+        };
+        if tag > start {
+            visit(Token::Text(&xml[start..tag]))?;
+        }
+        visit(Token::Leaf(name, text))?;
+        taken = end;
+    }
+}
+
+/// Its name, its text and its end.
+#[inline(always)]
+fn usual_leaf(xml: &str, tag: usize) -> Option<(&str, &str, usize)> {
+    let bytes = xml.as_bytes();
+    let [b'<', b'A'..=b'Z' | b'a'..=b'z' | b'_', ..] = bytes[tag..] else {
+        return None;
+    };
+    let name = &xml[tag + 1..simd::find_or_control(bytes, tag + 1, *b">/ :\"'")];
+    let start = tag + name.len() + 2;
+    match bytes[start - 1..] {
+        [b'/', b'>', ..] => return Some((name, "", start + 1)),
+        [b'>', ..] => {}
+        _ => return None,
+    }
+    let end = simd::find(bytes, start, *b"<&\r");
+    let rest = bytes[end..]
+        .strip_prefix(b"</")?
+        .strip_prefix(name.as_bytes())?;
+    rest.starts_with(b">")
+        .then(|| (name, &xml[start..end], end + name.len() + 3))
 }
 
 fn resolved(entity: &BytesRef) -> Option<Cow<'static, str>> {
@@ -120,7 +170,7 @@ fn attributes<'a>(start: &'a BytesStart) -> Result<Vec<(&'a str, Cow<'a, str>)>,
 fn open<'a>(
     start: &'a BytesStart,
     mut attributes: Vec<(&str, Cow<'a, str>)>,
-    visit: &mut Visit,
+    visit: &mut impl FnMut(Token) -> Result<()>,
 ) -> Result<()> {
     // MySQL and others write `<field name="id">` for `<id>`.
     let name = match (start.local_name().into_inner(), attributes.first()) {
@@ -129,9 +179,7 @@ fn open<'a>(
     };
     visit(Token::Open(&name))?;
     for (name, value) in attributes {
-        visit(Token::Open(&["@", name].concat()))?;
-        visit(Token::Text(&value))?;
-        visit(Token::Close)?;
+        visit(Token::Leaf(&["@", name].concat(), &value))?;
     }
     Ok(())
 }

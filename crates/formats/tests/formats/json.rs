@@ -178,3 +178,29 @@ fn a_fence_or_a_comment_that_was_copied_along_is_skipped() {
     let hosts = rows("//a/b,1\n//c/d,2\n", &[("header_line", "0")]);
     assert_says(&hosts, r#""//a/b" 1"#);
 }
+
+#[test]
+fn every_record_counts_for_whether_strings_are_dates() {
+    let record = |n: usize| {
+        let late = if n < 2500 { " " } else { "2020-04-21" };
+        let spoilt = if n < 2900 { "2020-04-21" } else { "no. 1" };
+        let day = if n < 2900 { "01/02/2020" } else { "13/02/2020" };
+        format!(
+            r#"{{"key": "k{n}", "at": "2020-04-21T09:30:00Z", "late": "{late}", "spoilt": "{spoilt}", "DAY": "{day}"}}"#
+        )
+    };
+    let file = Vec::from_iter((0..3000).map(record)).join("\n");
+    let types = |file: &str| {
+        let table = open(file).table;
+        Vec::from_iter(table.schema().iter().map(|it| it.ty.to_string())).join(" ")
+    };
+    assert_eq!(types(&file), "text timestamp text text date");
+    assert_eq!(
+        types(&file.replace("13/02", "12/02")),
+        "text timestamp text text text"
+    );
+    assert_eq!(
+        types(&file.replace("\" \"", "null").replace("01/02", "21/02")),
+        "text timestamp date text date"
+    );
+}

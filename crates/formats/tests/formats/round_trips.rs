@@ -64,6 +64,15 @@ proptest! {
     }
 
     #[test]
+    fn a_value_is_pushed_as_it_is_displayed(rows in tables(TYPES, any_value)) {
+        for value in rows.columns().iter().flat_map(|column| column.iter()) {
+            let mut pushed = String::new();
+            value.push_to(&mut pushed);
+            prop_assert_eq!(pushed, value.to_string());
+        }
+    }
+
+    #[test]
     fn parquet(rows in tables(TYPES, any_value)) {
         let (bytes, kept, _) = written("a.parquet", &write::Options::default(), &rows);
         let back = read("a.parquet", &bytes, &Options::default());
@@ -116,4 +125,22 @@ fn a_value_that_parquet_cannot_hold_is_a_row_error() {
     assert_eq!(kept.len(), 1);
     assert_says(&causes[0], "n: 100000000000000000000 has over 38 digits");
     assert_says(&causes[1], "from 1678 to 2261");
+}
+
+#[test]
+fn parquet_has_the_first_and_the_last_day() {
+    let fields = [("day", Type::Date), ("at", Type::Timestamp)];
+    let rows = table(
+        &fields,
+        &[
+            &["0001-01-01", "0001-01-01 00:00:00.5"],
+            &["1969-12-31", "1969-12-31 23:59:59.999999"],
+            &["9999-12-31", "9999-12-31 23:59:59.999999"],
+        ],
+    );
+    let (bytes, ..) = written("a.parquet", &write::Options::default(), &rows);
+    assert_eq!(
+        show(&read("a.parquet", &bytes, &Options::default())),
+        show(&rows)
+    );
 }

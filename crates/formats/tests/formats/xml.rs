@@ -1,4 +1,7 @@
-use crate::{assert_says, messages, open, refusal, rows, show};
+use proptest::{prelude::*, test_runner::RngSeed};
+use rowplay_table::Table;
+
+use crate::{assert_says, messages, open, options, refusal, rows, show};
 
 #[test]
 fn the_repeating_element_is_found() {
@@ -97,4 +100,31 @@ fn a_file_with_one_order_has_the_columns_of_one_with_several() {
         );
     }
     assert_eq!(open(file).warnings, []);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 300, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn usual_elements_and_flat_records_are_read_as_any_others(
+        records in "(<p( a='[1x ]?')?>((\n|\r\n| |t){0,2}(<a>TEXT</a>|<b/>|<c></c>|<d-é>TEXT</d-é>|<e><a>TEXT</a></e>)){0,3}</p>){2,3}",
+        text in "([1é \n>]|\r\n|&amp;){0,3}",
+    ) {
+        let file = format!("<r>{}</r>", records.replace("TEXT", &text));
+        let read = |file: &str| {
+            let reading = rowplay_formats::read(&[("f", file.as_bytes())], &options(&[("path", "/r/p")]));
+            reading.ok().map(|it| it.table)
+        };
+        // A space in its tag keeps an element from the quick path, and a nested field its record.
+        let tags = ["<a", "<b", "<c", "<d-é", "<e"].iter();
+        let spaced = tags.fold(file.clone(), |file, tag| file.replace(tag, &format!("{tag} ")));
+        prop_assert_eq!(read(&file).map(|it| show(&it)), read(&spaced).map(|it| show(&it)));
+        let nested = read(&file.replace("</r>", "<p><y><z/></y></p></r>")).unwrap();
+        if let Some(flat) = read(&file) {
+            let cells = |rows: &Table, row| Vec::from_iter(rows.row(row).take(flat.schema().len()).map(|it| it.quoted()));
+            for row in 0..flat.len() {
+                prop_assert_eq!(cells(&flat, row), cells(&nested, row));
+            }
+        }
+    }
 }

@@ -85,8 +85,9 @@ impl ArrayBuilder {
         Ok(())
     }
 
+    /// As [`ArrayBuilder::push`], for a column of text of any length.
     #[inline]
-    fn push_text(&mut self, text: &str) -> Result<(), String> {
+    pub fn push_text(&mut self, text: &str) -> Result<(), String> {
         let start = self.text.len();
         Self::allow_value(text)?;
         Self::allow_text(start + text.len())?;

@@ -25,7 +25,18 @@ impl Evidence {
         self.numbers += 1;
     }
 
+    #[inline]
     pub fn see_text(&mut self, text: &str) {
+        match text.as_bytes() {
+            // No number starts as a word or a date does.
+            [b'A'..=b'Z' | b'a'..=b'z', ..] | [b'0'..=b'9', _, _, _, b'-', _, _, b'-', _, ..] => {
+                self.words += 1
+            }
+            _ => self.see_possible_number(text),
+        }
+    }
+
+    fn see_possible_number(&mut self, text: &str) {
         let text = text.trim();
         let amount = number::currency_sign(text).map(|sign| number::without_sign(text, sign));
         let cell = amount.as_deref().unwrap_or(text);

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{CoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use memchr::memchr2;
 use rowplay_model::{Diagnostic, Edit, Place, report::LegacyEncoding};
 
@@ -61,11 +61,16 @@ pub struct Text<'a> {
 
 pub fn decode<'a>(bytes: &'a [u8], options: &Options) -> Result<Text<'a>, Diagnostic> {
     let wanted = options.encoding.as_deref().map(named).transpose()?;
-    let (evident, sample) = (evident(bytes), legacy::sample(bytes));
+    let evident = evident(bytes);
+    let sample = evident.map_or_else(|| legacy::sample(bytes), |_| Vec::new());
     let is_flawed_utf8 = evident.is_none() && is_mostly_utf8(&sample);
     let encoding = evident.or(wanted).or(is_flawed_utf8.then_some(UTF_8));
     let encoding = encoding.unwrap_or_else(|| legacy::guess(&sample, options.locale.as_deref()));
-    let ((text, _, is_damaged), name) = (encoding.decode(bytes), encoding.name());
+    let (text, is_damaged) = match evident == Some(UTF_8) {
+        true if let Some(text) = as_utf8(bytes) => (text.into(), false),
+        _ => recoded(bytes, encoding),
+    };
+    let name = encoding.name();
     refuse_other_kinds(&text, options)?;
     if is_damaged {
         let sound = text.split(char::REPLACEMENT_CHARACTER).next();
@@ -95,6 +100,23 @@ pub fn decode<'a>(bytes: &'a [u8], options: &Options) -> Result<Text<'a>, Diagno
         legacy,
         warning,
     })
+}
+
+/// With whether any bytes are not of the encoding. Left to itself, the library would take the memory
+/// for the longest text that they could be.
+fn recoded(mut bytes: &[u8], encoding: &'static Encoding) -> (Cow<'static, str>, bool) {
+    let (mut decoder, mut piece) = (encoding.new_decoder(), "\0".repeat(64 << 10));
+    let is_wide = encoding == UTF_16LE || encoding == UTF_16BE;
+    let likely = (bytes.len() + bytes.len() / 16) >> u8::from(is_wide);
+    let (mut text, mut is_damaged) = (String::with_capacity(likely), false);
+    loop {
+        let (result, read, written, has_errors) = decoder.decode_to_str(bytes, &mut piece, true);
+        text.push_str(&piece[..written]);
+        (bytes, is_damaged) = (&bytes[read..], is_damaged || has_errors);
+        if result == CoderResult::InputEmpty {
+            return (text.into(), is_damaged);
+        }
+    }
 }
 
 /// Unicode shows in a file's bytes. It wins over the option, which may have been set for the file

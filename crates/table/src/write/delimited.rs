@@ -36,7 +36,9 @@ pub(super) fn needs_quotes(cell: &str, delimiter: char) -> bool {
         ',' => const { &table(&SPECIAL_IN_CSV) },
         _ => const { &table(SPECIAL_IN_CSV.split_at(3).1) },
     };
-    cell.bytes().any(|byte| is_special[usize::from(byte)]) || has_odd_ends(cell)
+    cell.bytes()
+        .fold(false, |any, byte| any | is_special[usize::from(byte)])
+        || !has_plain_ends(cell.as_bytes()) && has_odd_ends(cell)
 }
 
 /// Whether it needs quotes for its spaces, or because bare it would show another dialect.

@@ -4,7 +4,11 @@ use std::{borrow::Cow, fmt::Write};
 
 use unicode_width::UnicodeWidthStr;
 
-use super::xlsx::{MAIN, MAX_CELL_LENGTH, MAX_ROWS, allowed_name, letters, package, push_text};
+use super::{
+    part::{MAIN, Part},
+    strings::Strings,
+    xlsx::{MAX_CELL_LENGTH, MAX_ROWS, allowed_name, letters, package, push_text},
+};
 
 pub struct Sheet {
     pub name: &'static str,
@@ -35,11 +39,15 @@ pub fn document(sheets: &[Sheet]) -> Result<Vec<u8>, String> {
     if sheets.iter().any(|it| it.rows.len() + HEADINGS > MAX_ROWS) {
         return Err("the workbook would have more rows than Excel holds".into());
     }
-    let sheets = sheets.iter().map(|it| (allowed_name(it.name), sheet(it)));
-    package(sheets.collect(), styles())
+    let mut strings = Strings::default();
+    let sheets = sheets
+        .iter()
+        .map(|it| (allowed_name(it.name), Part::new(&sheet(it, &mut strings))));
+    let sheets = sheets.collect();
+    package(sheets, strings, styles())
 }
 
-fn sheet(sheet: &Sheet) -> String {
+fn sheet(sheet: &Sheet, strings: &mut Strings) -> String {
     let widths = widths(sheet);
     let column = |(number, width)| {
         format!(r#"<col min="{number}" max="{number}" width="{width}" customWidth="1"/>"#)
@@ -52,10 +60,10 @@ fn sheet(sheet: &Sheet) -> String {
         HEADINGS + 1,
         String::from_iter((1..).zip(&widths).map(column))
     );
-    push_row(&mut xml, 1, 24, Style::Title, [&*sheet.title]);
-    push_row(&mut xml, 2, 18, Style::About, [&*sheet.about]);
+    push_row(&mut xml, strings, 1, 24, Style::Title, [&*sheet.title]);
+    push_row(&mut xml, strings, 2, 18, Style::About, [&*sheet.about]);
     let headings = sheet.columns.iter().map(|(heading, _)| *heading);
-    push_row(&mut xml, HEADINGS, 18, Style::Heading, headings);
+    push_row(&mut xml, strings, HEADINGS, 18, Style::Heading, headings);
     let runs = sheet.rows.chunk_by(|a, b| a.first() == b.first());
     let styles = [Style::Cell, Style::Tinted].into_iter().cycle();
     let rows = runs
@@ -63,7 +71,7 @@ fn sheet(sheet: &Sheet) -> String {
         .flat_map(|(run, style)| run.iter().map(move |row| (row, style)));
     for (line, (row, style)) in (HEADINGS + 1..).zip(rows) {
         let cells = row.iter().map(String::as_str);
-        push_row(&mut xml, line, height(row, &widths), style, cells);
+        push_row(&mut xml, strings, line, height(row, &widths), style, cells);
     }
     let last_column = letters(sheet.columns.len().saturating_sub(1));
     let last_line = HEADINGS + sheet.rows.len();
@@ -100,6 +108,7 @@ fn height(row: &[String], widths: &[usize]) -> usize {
 
 fn push_row<'a>(
     xml: &mut String,
+    strings: &mut Strings,
     line: usize,
     height: usize,
     style: Style,
@@ -108,7 +117,7 @@ fn push_row<'a>(
     _ = write!(xml, r#"<row r="{line}" ht="{height}" customHeight="1">"#);
     for (column, text) in cells.into_iter().enumerate() {
         _ = write!(xml, r#"<c r="{}{line}" "#, letters(column));
-        push_text(xml, &fitted(text), style as u8);
+        push_text(xml, strings, &fitted(text), style as u8);
     }
     xml.push_str("</row>");
 }

@@ -1,6 +1,9 @@
 //! The encodings that a text file can be written in.
 
-use std::borrow::Cow;
+use std::{
+    borrow::Cow,
+    cell::{Cell, OnceCell},
+};
 
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 
@@ -13,6 +16,8 @@ pub struct Encoding {
     allows: fn(char) -> bool,
     /// Whether a file starts with a byte-order mark.
     pub is_marked: bool,
+    /// Which characters of the first 65,536 were seen to be read back as they are.
+    survivors: OnceCell<Vec<Cell<bool>>>,
 }
 
 impl Encoding {
@@ -33,6 +38,7 @@ impl Encoding {
                 _ => |_| true,
             },
             is_marked: is_marked_utf8 || inner == UTF_16LE || inner == UTF_16BE,
+            survivors: OnceCell::new(),
         })
     }
 
@@ -55,12 +61,28 @@ impl Encoding {
     }
 
     /// Refuses text that would not be read back as it is.
+    #[inline]
     pub fn check(&self, text: &str) -> Result<(), String> {
+        match self.is_unicode() || self.inner.is_ascii_compatible() && text.is_ascii() {
+            true => Ok(()),
+            false => self.check_closely(text),
+        }
+    }
+
+    fn check_closely(&self, text: &str) -> Result<(), String> {
         let survives = |text: &str| {
             text.chars().all(self.allows)
                 && self.inner.decode_without_bom_handling(&self.encode(text)).0 == text
         };
-        if self.is_unicode() || survives(text) {
+        let survivors = self
+            .survivors
+            .get_or_init(|| vec![Cell::new(false); 1 << 16]);
+        let notes = text.chars().map(|c| survivors.get(c as usize));
+        // In the one encoding that is not, a character's bytes depend on those before.
+        if self.inner.is_ascii_compatible() && notes.clone().all(|it| it.is_some_and(Cell::get)) {
+            return Ok(());
+        } else if survives(text) {
+            notes.flatten().for_each(|it| it.set(true));
             return Ok(());
         }
         let lost = text.chars().find(|c| !survives(c.encode_utf8(&mut [0; 4])));

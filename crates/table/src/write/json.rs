@@ -1,14 +1,18 @@
 use std::{fmt::Write, io};
 
 use super::pass_on;
-use crate::{Table, Value};
+use crate::{Table, Value, simd};
 
 /// An array of objects, one to a line. Numbers keep their exact digits.
 pub fn json(out: &mut dyn io::Write, table: &Table) -> io::Result<()> {
-    let mut json = String::from("[");
+    let (mut json, keys) = (String::from("["), keys(table));
     for row in 0..table.len() {
         json.push_str(if row == 0 { "\n  " } else { ",\n  " });
-        push_object(&mut json, table, row);
+        push_fields(
+            &mut json,
+            &keys,
+            table.columns().iter().map(|it| it.scan(row)),
+        );
         pass_on(&mut json, out)?;
     }
     json.push_str(if table.is_empty() { "]\n" } else { "\n]\n" });
@@ -17,9 +21,13 @@ pub fn json(out: &mut dyn io::Write, table: &Table) -> io::Result<()> {
 
 /// As [`json`], without the array around them.
 pub fn json_lines(out: &mut dyn io::Write, table: &Table) -> io::Result<()> {
-    let mut json = String::new();
+    let (mut json, keys) = (String::new(), keys(table));
     for row in 0..table.len() {
-        push_object(&mut json, table, row);
+        push_fields(
+            &mut json,
+            &keys,
+            table.columns().iter().map(|it| it.scan(row)),
+        );
         json.push('\n');
         pass_on(&mut json, out)?;
     }
@@ -27,37 +35,62 @@ pub fn json_lines(out: &mut dyn io::Write, table: &Table) -> io::Result<()> {
 }
 
 pub fn push_object(json: &mut String, table: &Table, row: usize) {
+    push_fields(json, &keys(table), table.row(row));
+}
+
+/// What stands before each column's value.
+fn keys(table: &Table) -> Vec<String> {
+    let key = |(column, name)| {
+        let mut key = String::from(if column == 0 { "" } else { ", " });
+        push_text(&mut key, name);
+        key + ": "
+    };
+    table.schema().names().enumerate().map(key).collect()
+}
+
+#[inline(never)]
+fn push_fields<'a>(json: &mut String, keys: &[String], values: impl Iterator<Item = Value<'a>>) {
     json.push('{');
-    for (column, (name, value)) in table.schema().names().zip(table.row(row)).enumerate() {
-        json.push_str(if column == 0 { "" } else { ", " });
-        push_text(json, name);
-        json.push_str(": ");
+    for (key, value) in keys.iter().zip(values) {
+        json.push_str(key);
         push_json(json, &value);
     }
     json.push('}');
 }
 
+#[inline]
 pub fn push_json(json: &mut String, value: &Value) {
-    // Writing to a string cannot fail.
     match value {
         Value::Null => json.push_str("null"),
         Value::Text(text) => push_text(json, text),
-        Value::Date(_) | Value::Timestamp(_) => _ = write!(json, "\"{value}\""),
-        _ => _ = write!(json, "{value}"),
+        Value::Date(_) | Value::Timestamp(_) => {
+            json.push('"');
+            value.push_to(json);
+            json.push('"');
+        }
+        _ => value.push_to(json),
     }
 }
 
-fn push_text(json: &mut String, text: &str) {
+fn push_text(json: &mut String, mut text: &str) {
     json.push('"');
-    for character in text.chars() {
-        match character {
-            '"' | '\\' => json.extend(['\\', character]),
-            '\n' => json.push_str("\\n"),
-            '\r' => json.push_str("\\r"),
-            '\t' => json.push_str("\\t"),
-            _ if character.is_control() => _ = write!(json, "\\u{:04x}", character as u32),
-            _ => json.push(character),
+    loop {
+        // The control characters above ASCII start with the last.
+        let (plain, rest) =
+            text.split_at(simd::find_or_control(text.as_bytes(), 0, *b"\"\\\x7f\xc2"));
+        json.push_str(plain);
+        let mut rest = rest.chars();
+        match rest.next() {
+            None => return json.push('"'),
+            Some('"') => json.push_str("\\\""),
+            Some('\\') => json.push_str("\\\\"),
+            Some('\n') => json.push_str("\\n"),
+            Some('\r') => json.push_str("\\r"),
+            Some('\t') => json.push_str("\\t"),
+            // Writing to a string cannot fail.
+            Some(control) if control.is_control() => _ = write!(json, "\\u{:04x}", control as u32),
+            Some(other) => json.push(other),
         }
+        text = rest.as_str();
     }
-    json.push('"');
 }

@@ -1,7 +1,5 @@
 //! How a text file spells the values of one column.
 
-use std::borrow::Cow;
-
 use rowplay_model::{Diagnostic, Place};
 
 use super::contract::Options;
@@ -92,27 +90,33 @@ impl Spelling {
         )
     }
 
-    pub fn spell<'a>(&self, value: Value<'a>) -> Result<Cow<'a, str>, String> {
-        Ok(match (self, value) {
-            (_, Value::Null) => "".into(),
-            (_, Value::Text(text)) => text,
+    /// `room` is for the text of a value that has none.
+    #[inline]
+    pub fn spell<'a>(&self, value: &'a Value, room: &'a mut String) -> Result<&'a str, String> {
+        room.clear();
+        match (self, value) {
+            (_, Value::Null) => {}
+            (_, Value::Text(text)) => return Ok(text),
             (Spelling::Date { format, adds_time }, value)
                 if let Some(time) = value.as_timestamp() =>
             {
-                match adds_time {
-                    true => format!("{} {}", format.format(time), time.time()).into(),
-                    false => format.format(time).into(),
+                *room = match adds_time {
+                    true => format!("{} {}", format.format(time), time.time()),
+                    false => format.format(time),
                 }
             }
             (Spelling::Number { format, has_comma }, value) => {
-                let text = match format {
-                    Some(format) => number_format::write(&value, format)?,
-                    None => value.to_string(),
-                };
-                if *has_comma { swap_marks(&text) } else { text }.into()
+                match format {
+                    Some(format) => *room = number_format::write(value, format)?,
+                    None => value.push_to(room),
+                }
+                if *has_comma && room.contains(['.', ',']) {
+                    *room = swap_marks(room);
+                }
             }
-            (_, value) => value.to_string().into(),
-        })
+            (_, value) => value.push_to(room),
+        }
+        Ok(room)
     }
 }
 

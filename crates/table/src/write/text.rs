@@ -1,16 +1,16 @@
 //! Text in a layout of the user's choice: delimited, or of fixed widths.
 
-use std::{io, iter};
+use std::{array, io};
 
 use rowplay_model::{Diagnostic, Edit, Place, names};
 
 use super::{
     contract::{Options, Reject, Writer},
-    delimited::{Formulas, guard},
+    delimited::{Formulas, guard, has_plain_ends},
     encoding::Encoding,
     spelling::Spelling,
 };
-use crate::{MAX_TEXT_BYTES, Schema, Table, Value};
+use crate::{Column, MAX_TEXT_BYTES, Schema, Table, Value};
 
 pub struct TextFile {
     schema: Schema,
@@ -26,8 +26,15 @@ pub struct TextFile {
     is_for_spreadsheets: bool,
 }
 
+/// Text that is yet to be written, and room for a cell.
+#[derive(Default)]
+struct Lines {
+    text: String,
+    room: String,
+}
+
 enum Layout {
-    Delimited(Dialect),
+    Delimited(Box<Dialect>),
     Fixed(Vec<usize>),
 }
 
@@ -36,6 +43,10 @@ struct Dialect {
     quote: Option<char>,
     quotes_all: bool,
     is_raw: bool,
+    /// The delimiter without the spaces around it.
+    bare: String,
+    /// For each byte, whether a cell that has it may need quotes.
+    may_matter: [bool; 256],
 }
 
 fn wrong(key: &str, cause: impl Into<String>) -> Diagnostic {
@@ -57,7 +68,7 @@ impl TextFile {
             schema: schema.clone(),
             spellings: Spelling::all(schema, options)?,
             layout: match &options.widths[..] {
-                [] => Layout::Delimited(Dialect::new(ending, options, &encoding)?),
+                [] => Layout::Delimited(Dialect::new(ending, options, &encoding)?.into()),
                 widths => Layout::fixed(widths, schema)?,
             },
             encoding,
@@ -69,7 +80,7 @@ impl TextFile {
         };
         if let Some(names) = &file.header {
             let names = names.iter().map(Value::text);
-            let pushed = file.push_line(&mut String::new(), names, false, Formulas::Exact);
+            let pushed = file.push_line(&mut Lines::default(), names, false, Formulas::Exact);
             pushed.map_err(|(_, cause)| {
                 let leave_out = Edit::Set(Place::top().join("header"), false.into());
                 Diagnostic::error(format!("in the header, {cause}"))
@@ -82,26 +93,26 @@ impl TextFile {
     /// Gives the number of cells that were guarded, or else the column that does not fit and why.
     fn push_line<'v>(
         &self,
-        line: &mut String,
+        Lines { text: line, room }: &mut Lines,
         values: impl Iterator<Item = Value<'v>>,
         is_plain: bool,
         formulas: Formulas,
     ) -> Result<usize, (usize, String)> {
-        let (mut guarded, mut is_blank) = (0, true);
+        let (start, mut guarded, mut is_blank) = (line.len(), 0, true);
         let is_guarded = formulas == Formulas::Guarded && self.is_for_spreadsheets;
         for (column, value) in values.enumerate() {
             let (is_text, misfit) = (value.as_text().is_some(), |cause| (column, cause));
             let is_number = value.ty().is_number();
             let cell = match value {
-                Value::Null => self.null_value.as_str().into(),
-                value => self.spellings[column].spell(value).map_err(misfit)?,
+                Value::Null => self.null_value.as_str(),
+                _ => self.spellings[column].spell(&value, room).map_err(misfit)?,
             };
-            self.encoding.check(&cell).map_err(misfit)?;
+            self.encoding.check(cell).map_err(misfit)?;
             is_blank &= cell.is_empty();
             // A format can spell more than a number.
-            let may_run = is_text || cell.contains(['=', '@', '(', '!', '＝', '＠']);
-            let safe = (is_guarded && may_run).then(|| guard(&cell, self.separator()));
-            let safe = safe.as_deref().unwrap_or(&cell);
+            let may_run = || is_text || cell.contains(['=', '@', '(', '!', '＝', '＠']);
+            let safe = (is_guarded && may_run()).then(|| guard(cell, self.separator()));
+            let safe = safe.as_deref().unwrap_or(cell);
             guarded += usize::from(safe.len() > cell.len());
             match &self.layout {
                 Layout::Delimited(dialect) => {
@@ -115,16 +126,21 @@ impl TextFile {
             .map_err(misfit)?;
         }
         // A row of NULLs must not pass for an empty line.
-        if let Layout::Delimited(Dialect {
-            quote: Some(quote), ..
-        }) = self.layout
-            && is_blank
-            && !line.starts_with(quote)
+        if is_blank
+            && let Some(quote) = self.quote()
+            && !line[start..].starts_with(quote)
         {
-            line.insert_str(0, &String::from_iter([quote; 2]));
+            line.insert_str(start, &String::from_iter([quote; 2]));
         }
         line.push_str(self.line_end);
         Ok(guarded)
+    }
+
+    fn quote(&self) -> Option<char> {
+        match &self.layout {
+            Layout::Delimited(dialect) => dialect.quote,
+            Layout::Fixed(_) => None,
+        }
     }
 
     /// The delimiter, as [`guard`] wants to know it.
@@ -139,23 +155,23 @@ impl TextFile {
         }
     }
 
+    #[inline(never)]
     fn push_row(
         &self,
-        line: &mut String,
+        lines: &mut Lines,
         rows: &Table,
         row: usize,
         how: Formulas,
     ) -> Result<usize, String> {
-        line.clear();
         let values = rows.columns().iter().map(|column| column.scan(row));
-        self.push_line(line, values, false, how)
+        self.push_line(lines, values, false, how)
             .map_err(|(column, cause)| format!("{}: {cause}", self.schema[column].name))
     }
 }
 
 impl Writer for TextFile {
     fn write(&self, out: &mut dyn io::Write, rows: &Table, how: Formulas) -> io::Result<usize> {
-        let (mut header, mut guarded) = (String::new(), 0);
+        let (mut header, mut guarded) = (Lines::default(), 0);
         if let Some(names) = &self.header {
             let pushed = self.push_line(
                 &mut header,
@@ -166,33 +182,46 @@ impl Writer for TextFile {
             guarded = pushed.map_err(|(_, cause)| io::Error::other(cause))?;
         }
         if self.encoding.is_marked {
-            header.insert(0, '\u{feff}');
+            header.text.insert(0, '\u{feff}');
         }
-        out.write_all(&self.encoding.encode(&header))?;
+        out.write_all(&self.encoding.encode(&header.text))?;
         Ok(guarded + self.append(out, rows, how)?)
     }
 
     fn append(&self, out: &mut dyn io::Write, rows: &Table, how: Formulas) -> io::Result<usize> {
-        use io::Write;
-        let (mut out, mut line, mut guarded) = (io::BufWriter::new(out), String::new(), 0);
+        let (mut lines, mut guarded) = (Lines::default(), 0);
         for row in 0..rows.len() {
-            guarded += self
-                .push_row(&mut line, rows, row, how)
-                .map_err(io::Error::other)?;
-            out.write_all(&self.encoding.encode(&line))?;
+            let pushed = self.push_row(&mut lines, rows, row, how);
+            guarded += pushed.map_err(io::Error::other)?;
+            if lines.text.len() >= 64 << 10 || row + 1 == rows.len() {
+                out.write_all(&self.encoding.encode(&lines.text))?;
+                lines.text.clear();
+            }
         }
-        out.flush().map(|()| guarded)
+        Ok(guarded)
     }
 
     fn check(&self, rows: &Table, reject: &mut Reject) -> Result<(), Diagnostic> {
-        let holds_all = matches!(
-            self.layout,
-            Layout::Delimited(Dialect { quote: Some(_), .. })
-        ) && self.encoding.is_unicode()
-            && !self.spellings.iter().any(Spelling::can_fail);
-        let mut line = String::new();
-        for row in (0..rows.len()).take_while(|_| !holds_all) {
-            if let Err(cause) = self.push_row(&mut line, rows, row, Formulas::Exact) {
+        // With quotes, only a format or the encoding can fail.
+        let holds = |(column, spelling): (&Column, &Spelling)| {
+            let is_held = |value: Value| self.encoding.check(value.as_text().unwrap_or("")).is_ok();
+            match spelling {
+                _ if spelling.can_fail() => false,
+                _ if self.encoding.is_unicode() => true,
+                Spelling::Date { .. } => false,
+                _ => !column.ty().is_text() || column.iter().all(is_held),
+            }
+        };
+        if self.quote().is_some()
+            && self.encoding.check(&self.null_value).is_ok()
+            && rows.columns().iter().zip(&self.spellings).all(holds)
+        {
+            return Ok(());
+        }
+        let mut lines = Lines::default();
+        for row in 0..rows.len() {
+            lines.text.clear();
+            if let Err(cause) = self.push_row(&mut lines, rows, row, Formulas::Exact) {
                 reject(row, cause)?;
             }
         }
@@ -226,7 +255,7 @@ impl Layout {
 
 fn push_padded(line: &mut String, cell: &str, width: usize, is_number: bool) -> Result<(), String> {
     let (length, shown) = (cell.chars().count(), || Value::text(cell).quoted());
-    if cell.contains(['\n', '\r']) {
+    if cell.bytes().any(|byte| matches!(byte, b'\n' | b'\r')) {
         return Err(format!(
             "{} has a line break, which fixed widths cannot hold",
             shown()
@@ -239,10 +268,22 @@ fn push_padded(line: &mut String, cell: &str, width: usize, is_number: bool) -> 
         ));
     };
     let before = if is_number { spare } else { 0 };
-    line.extend(iter::repeat_n(' ', before));
+    push_spaces(line, before);
     line.push_str(cell);
-    line.extend(iter::repeat_n(' ', spare - before));
+    push_spaces(line, spare - before);
     Ok(())
+}
+
+#[inline]
+pub fn push_spaces(line: &mut String, mut count: usize) {
+    const SPACES: &str = "                                ";
+    // A copy of a known length is the quickest.
+    while count > 0 {
+        let taken = count.min(SPACES.len());
+        line.push_str(SPACES);
+        line.truncate(line.len() - SPACES.len() + taken);
+        count -= taken;
+    }
 }
 
 /// The characters that a `delimiter` stands for.
@@ -288,14 +329,25 @@ impl Dialect {
         encoding
             .check(&String::from_iter(quote))
             .map_err(|cause| wrong("quote", cause))?;
+        let bare = Some(delimiter.trim_matches(' ')).filter(|it| !it.is_empty());
+        let bare = bare.unwrap_or(delimiter);
+        let others = if bare == "," {
+            "\n\r\t\x1a;|"
+        } else {
+            "\n\r\t\x1a"
+        };
+        let signs = [bare, others, &String::from_iter(quote)].concat();
         Ok(Dialect {
             delimiter: delimiter.into(),
+            bare: bare.into(),
+            may_matter: array::from_fn(|byte| signs.as_bytes().contains(&(byte as u8))),
             quote,
             quotes_all: options.quotes_all,
             is_raw: options.is_raw,
         })
     }
 
+    #[inline]
     fn push(
         &self,
         line: &mut String,
@@ -303,9 +355,24 @@ impl Dialect {
         cell: &str,
         is_text: bool,
     ) -> Result<(), String> {
-        line.push_str(if column == 0 { "" } else { &self.delimiter });
-        let bare = Some(self.delimiter.trim_matches(' ')).filter(|it| !it.is_empty());
-        let bare = bare.unwrap_or(&self.delimiter);
+        match self.delimiter.as_bytes() {
+            _ if column == 0 => {}
+            [only] => line.push(char::from(*only)),
+            _ => line.push_str(&self.delimiter),
+        }
+        let may_need_quotes = self.quotes_all && is_text
+            || self.bare.is_empty()
+            || cell.bytes().any(|byte| self.may_matter[usize::from(byte)])
+            || !has_plain_ends(cell.as_bytes()) && cell.trim() != cell;
+        if !may_need_quotes {
+            line.push_str(cell);
+            return Ok(());
+        }
+        self.push_unusual(line, cell, is_text)
+    }
+
+    fn push_unusual(&self, line: &mut String, cell: &str, is_text: bool) -> Result<(), String> {
+        let bare = &*self.bare;
         // `a|` before `||` would be cut in the wrong place.
         let is_part = |c| bare.contains(c);
         let would_part = cell.contains(['\n', '\r'])
@@ -322,10 +389,10 @@ impl Dialect {
                     || cell.trim() != cell =>
             {
                 line.push(quote);
-                line.extend(
-                    cell.chars()
-                        .flat_map(|c| iter::repeat_n(c, 1 + usize::from(c == quote))),
-                );
+                for piece in cell.split_inclusive(quote) {
+                    line.push_str(piece);
+                    line.extend(piece.ends_with(quote).then_some(quote));
+                }
                 line.push(quote);
             }
             None if would_part && !self.is_raw => {

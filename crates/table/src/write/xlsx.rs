@@ -4,19 +4,24 @@ use std::fmt::Write;
 
 use rowplay_model::names;
 
-use super::{estimate, zip::Archive};
+use super::{
+    estimate,
+    part::{MAIN, Part},
+    strings::Strings,
+    zip::Archive,
+};
 use crate::{Date, Decimal, MAX_FILE_BYTES, Table, Timestamp, Value};
 
 pub(super) const MAX_ROWS: usize = 1_048_575;
 pub(super) const MAX_CELL_LENGTH: usize = 32_767;
 /// Excel keeps this many digits of a number.
 const MAX_DIGITS: u8 = 15;
+/// In milliseconds.
+const DAY: i64 = 86_400_000;
 /// The tags around a number, which are the shortest.
 const CELL_MARKUP: u64 = 26;
 const TOO_LARGE: &str = "the workbook would hold more than 600 MB; use CSV";
 
-const XML: &str = r#"<?xml version="1.0" encoding="UTF-8" standalone="yes"?>"#;
-pub(super) const MAIN: &str = "http://schemas.openxmlformats.org/spreadsheetml/2006/main";
 const PACKAGE: &str = "http://schemas.openxmlformats.org/package/2006";
 const RELATIONS: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
 const CONTENT: &str = "application/vnd.openxmlformats-officedocument.spreadsheetml";
@@ -40,7 +45,7 @@ pub fn xlsx(table: &Table, sheet_name: &str) -> Result<Vec<u8>, String> {
 
 /// The same with a sheet for each table, whose names must differ.
 pub fn xlsx_of_tables(tables: &[(&str, &Table)]) -> Result<Vec<u8>, String> {
-    let mut sheets = Vec::new();
+    let (mut sheets, mut strings) = (Vec::new(), Strings::default());
     for (name, table) in tables {
         if table.len() > MAX_ROWS {
             let rows = names::count(table.len(), "row");
@@ -50,9 +55,9 @@ pub fn xlsx_of_tables(tables: &[(&str, &Table)]) -> Result<Vec<u8>, String> {
         } else if estimate(table, CELL_MARKUP) > MAX_FILE_BYTES as u64 {
             return Err(TOO_LARGE.into());
         }
-        sheets.push((allowed_name(name), sheet(table)?));
+        sheets.push((allowed_name(name), sheet(table, &mut strings)?));
     }
-    package(sheets, styles())
+    package(sheets, strings, styles())
 }
 
 /// A cell's row and column, from 0, and its value.
@@ -60,6 +65,7 @@ pub(crate) type Cell = (usize, usize, Value<'static>);
 
 /// A workbook of these sheets, each with its name and its cells in reading order.
 pub(crate) fn xlsx_of_cells(sheets: Vec<(String, Vec<Cell>)>) -> Result<Vec<u8>, String> {
+    let mut strings = Strings::default();
     let sheet = |(name, cells): (String, Vec<Cell>)| {
         let mut xml = format!(r#"<worksheet xmlns="{MAIN}"><sheetData>"#);
         for row in cells.chunk_by(|a, b| a.0 == b.0) {
@@ -67,17 +73,22 @@ pub(crate) fn xlsx_of_cells(sheets: Vec<(String, Vec<Cell>)>) -> Result<Vec<u8>,
             _ = write!(xml, r#"<row r="{line}">"#);
             for (_, column, value) in row {
                 _ = write!(xml, r#"<c r="{}{line}" "#, letters(*column));
-                push_value(&mut xml, value, Style::Text);
+                push_value(&mut xml, &mut strings, value, Style::Text);
             }
             xml.push_str("</row>");
         }
-        (name, xml + "</sheetData></worksheet>")
+        (name, Part::new(&(xml + "</sheetData></worksheet>")))
     };
-    package(sheets.into_iter().map(sheet).collect(), styles())
+    let sheets = sheets.into_iter().map(sheet).collect();
+    package(sheets, strings, styles())
 }
 
 /// The file around these sheets, each a name and its XML.
-pub(super) fn package(sheets: Vec<(String, String)>, styles: String) -> Result<Vec<u8>, String> {
+pub(super) fn package(
+    sheets: Vec<(String, Part)>,
+    strings: Strings,
+    styles: String,
+) -> Result<Vec<u8>, String> {
     let paths = Vec::from_iter((1..=sheets.len()).map(|n| format!("worksheets/sheet{n}.xml")));
     let declare = |path| {
         format!(r#"<Override PartName="/xl/{path}" ContentType="{CONTENT}.worksheet+xml"/>"#)
@@ -89,11 +100,16 @@ pub(super) fn package(sheets: Vec<(String, String)>, styles: String) -> Result<V
 <Override PartName="/xl/workbook.xml" ContentType="{CONTENT}.sheet.main+xml"/>
 {}
 <Override PartName="/xl/styles.xml" ContentType="{CONTENT}.styles+xml"/>
+<Override PartName="/xl/sharedStrings.xml" ContentType="{CONTENT}.sharedStrings+xml"/>
 </Types>"#,
         String::from_iter(paths.iter().map(declare))
     );
     let parts = paths.iter().map(|path| ("worksheet", path.as_str()));
-    let parts = Vec::from_iter(parts.chain([("styles", "styles.xml")]));
+    let shared = [
+        ("styles", "styles.xml"),
+        ("sharedStrings", "sharedStrings.xml"),
+    ];
+    let parts = Vec::from_iter(parts.chain(shared));
     let frame = [
         ("[Content_Types].xml", types),
         (
@@ -107,19 +123,14 @@ pub(super) fn package(sheets: Vec<(String, String)>, styles: String) -> Result<V
         ("xl/_rels/workbook.xml.rels", relations(&parts)),
         ("xl/styles.xml", styles),
     ];
-    let sheets = paths
-        .iter()
-        .zip(sheets)
-        .map(|(path, (_, xml))| (format!("xl/{path}"), xml));
     let mut archive = Archive::default();
-    for (name, mut content) in frame
-        .map(|(name, xml)| (name.into(), xml))
-        .into_iter()
-        .chain(sheets)
-    {
-        content.insert_str(0, XML);
-        archive.add(&name, content.as_bytes())?;
+    for (name, xml) in frame {
+        archive.add_packed(name, Part::new(&xml).finish()?)?;
     }
+    for (path, (_, part)) in paths.iter().zip(sheets) {
+        archive.add_packed(&format!("xl/{path}"), part.finish()?)?;
+    }
+    archive.add_packed("xl/sharedStrings.xml", strings.finish()?)?;
     archive.finish()
 }
 
@@ -196,42 +207,58 @@ fn styles() -> String {
 
 // Writing to a string cannot fail, so those results are dropped from here on.
 
-fn sheet(table: &Table) -> Result<String, String> {
-    let mut xml = format!(
+fn sheet(table: &Table, strings: &mut Strings) -> Result<Part, String> {
+    let mut part = Part::new(&format!(
         r#"<worksheet xmlns="{MAIN}"><sheetViews><sheetView workbookViewId="0">
 <pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/>
 </sheetView></sheetViews>{}<sheetData>"#,
         widths(table)
-    );
-    let letters: Vec<_> = (0..table.schema().len()).map(letters).collect();
+    ));
+    let start = |column| format!(r#"<c r="{}"#, letters(column));
+    let starts = Vec::from_iter((0..table.schema().len()).map(start));
     for row in 0..=table.len() {
-        let line = row + 1;
-        _ = write!(xml, r#"<row r="{line}">"#);
-        for (column, (field, letters)) in table.schema().iter().zip(&letters).enumerate() {
-            let (value, style) = match row.checked_sub(1) {
-                None => (Value::text(&field.name), Style::Name),
-                Some(row) => (table.column(column).scan(row), Style::Text),
-            };
-            if value
-                .as_text()
-                .is_some_and(|text| text.encode_utf16().count() > MAX_CELL_LENGTH)
-            {
-                let name = Value::text(&field.name).quoted();
-                return Err(format!(
-                    "{name} in row {row} has more than the 32,767 characters that Excel holds \
-                     in a cell; use CSV"
-                ));
-            } else if !value.is_null() {
-                _ = write!(xml, r#"<c r="{letters}{line}" "#);
-                push_value(&mut xml, &value, style);
-            }
-        }
-        xml.push_str("</row>");
-        if xml.len() > MAX_FILE_BYTES {
+        push_row(&mut part.xml, strings, table, row, &starts)?;
+        if part.pass_on() + strings.part.pass_on() > MAX_FILE_BYTES {
             return Err(TOO_LARGE.into());
         }
     }
-    Ok(xml + "</sheetData></worksheet>")
+    part.xml.push_str("</sheetData></worksheet>");
+    Ok(part)
+}
+
+/// The first has the names. `starts` are the cells' tags as far as their line.
+#[inline(never)]
+fn push_row(
+    xml: &mut String,
+    strings: &mut Strings,
+    table: &Table,
+    row: usize,
+    starts: &[String],
+) -> Result<(), String> {
+    let line = format!(r#"{}" "#, row + 1);
+    xml.extend([r#"<row r=""#, line.trim_end(), ">"]);
+    for (column, (field, start)) in table.schema().iter().zip(starts).enumerate() {
+        let (value, style) = match row.checked_sub(1) {
+            None => (Value::text(&field.name), Style::Name),
+            Some(row) => (table.column(column).scan(row), Style::Text),
+        };
+        let is_too_long = |text: &str| {
+            text.len() > MAX_CELL_LENGTH && text.encode_utf16().count() > MAX_CELL_LENGTH
+        };
+        if value.as_text().is_some_and(is_too_long) {
+            let name = Value::text(&field.name).quoted();
+            return Err(format!(
+                "{name} in row {row} has more than the 32,767 characters that Excel holds \
+                 in a cell; use CSV"
+            ));
+        } else if !value.is_null() {
+            xml.push_str(start);
+            xml.push_str(&line);
+            push_value(xml, strings, &value, style);
+        }
+    }
+    xml.push_str("</row>");
+    Ok(())
 }
 
 /// Wide enough for the first rows, since Excel shows `####` for a date that does not fit.
@@ -260,59 +287,53 @@ pub(super) fn letters(column: usize) -> String {
 }
 
 /// Finishes a cell's tag.
-fn push_value(xml: &mut String, value: &Value, text_style: Style) {
-    let exact = |number: Decimal| {
-        let style = Style::Whole as u8 + number.scale().min(MAX_DIGITS);
-        let fits = number.normalized().digits() <= MAX_DIGITS;
-        fits.then(|| (number.to_string(), style))
-    };
-    let number = match *value {
+#[inline]
+fn push_value(xml: &mut String, strings: &mut Strings, value: &Value, text_style: Style) {
+    let fits = |it: Decimal| it.digits() <= MAX_DIGITS || it.normalized().digits() <= MAX_DIGITS;
+    let (style, millis) = match *value {
         Value::Boolean(true) => return xml.push_str(r#"t="b"><v>1</v></c>"#),
         Value::Boolean(false) => return xml.push_str(r#"t="b"><v>0</v></c>"#),
-        Value::Integer(integer) => exact(integer.into()),
-        Value::Decimal(decimal) => exact(decimal),
-        Value::Float(_) => Some((value.to_string(), Style::General as u8)),
-        Value::Date(date) => serial(date.into()).map(|days| (days, Style::Date as u8)),
-        Value::Timestamp(time) => serial(time).map(|days| (days, Style::Timestamp as u8)),
-        Value::Null | Value::Text(_) => None,
+        Value::Text(ref text) => return push_text(xml, strings, text, text_style as u8),
+        Value::Integer(integer) if fits(integer.into()) => (Style::Whole as u8, None),
+        Value::Decimal(it) if fits(it) => (Style::Whole as u8 + it.scale().min(MAX_DIGITS), None),
+        Value::Float(_) => (Style::General as u8, None),
+        Value::Date(it) if let millis @ Some(_) = serial(it.into()) => (Style::Date as u8, millis),
+        Value::Timestamp(it) if let millis @ Some(_) = serial(it) => {
+            (Style::Timestamp as u8, millis)
+        }
+        _ => return push_text(xml, strings, &value.to_string(), text_style as u8),
     };
-    if let Some((number, style)) = number {
-        _ = write!(xml, r#"s="{style}"><v>{number}</v></c>"#);
-    } else {
-        push_text(xml, &value.to_string(), text_style as u8);
+    push_style(xml, style);
+    xml.push_str(r#""><v>"#);
+    match millis {
+        None => value.push_to(xml),
+        Some(millis) if millis % DAY == 0 => Value::Integer(millis / DAY).push_to(xml),
+        Some(millis) => _ = write!(xml, "{}", millis as f64 / DAY as f64),
     }
+    xml.push_str("</v></c>");
+}
+
+/// Without the closing quote. There are fewer than a hundred.
+#[inline]
+fn push_style(xml: &mut String, style: u8) {
+    xml.push_str(r#"s=""#);
+    xml.extend((style > 9).then(|| char::from(b'0' + style / 10)));
+    xml.push(char::from(b'0' + style % 10));
 }
 
 /// Finishes the tag of a cell of text, which is never a formula.
-pub(super) fn push_text(xml: &mut String, text: &str, style: u8) {
-    _ = write!(
-        xml,
-        r#"s="{style}" t="inlineStr"><is><t xml:space="preserve">"#
-    );
-    push_escaped(xml, text);
-    xml.push_str("</t></is></c>");
+pub(super) fn push_text(xml: &mut String, strings: &mut Strings, text: &str, style: u8) {
+    push_style(xml, style);
+    xml.push_str(r#"" t="s"><v>"#);
+    Value::Integer(strings.number(text).into()).push_to(xml);
+    xml.push_str("</v></c>");
 }
 
-/// Days as Excel counts them, which is right only after its made-up 29 February 1900.
-fn serial(time: Timestamp) -> Option<String> {
-    let since = time.duration_since(Date::constant(1899, 12, 30).into());
-    let days = since.as_millis() as f64 / 86_400_000.0;
-    (days >= 61.0 && time.subsec_nanosecond() % 1_000_000 == 0).then(|| days.to_string())
-}
-
-fn push_escaped(xml: &mut String, text: &str) {
-    for (at, character) in text.char_indices() {
-        // `_x000D_` is how Excel writes what XML cannot hold, so text of that form is escaped too.
-        let is_escape = || matches!(text.as_bytes()[at..], [_, b'x', _, _, _, _, b'_', ..]);
-        match character {
-            '&' => xml.push_str("&amp;"),
-            '<' => xml.push_str("&lt;"),
-            '>' => xml.push_str("&gt;"),
-            '\r' => xml.push_str("&#13;"),
-            '\t' | '\n' => xml.push(character),
-            '\0'..' ' | '\u{fffe}' | '\u{ffff}' => _ = write!(xml, "_x{:04X}_", character as u32),
-            '_' if is_escape() => xml.push_str("_x005F_"),
-            _ => xml.push(character),
-        }
-    }
+/// The milliseconds of days as Excel counts them, which is right only after its made-up
+/// 29 February 1900.
+fn serial(time: Timestamp) -> Option<i64> {
+    let millis = time
+        .duration_since(Date::constant(1899, 12, 30).into())
+        .as_millis() as i64;
+    (millis >= 61 * DAY && time.subsec_nanosecond() % 1_000_000 == 0).then_some(millis)
 }

@@ -38,6 +38,13 @@ pub fn zip_folder(files: &[(&str, &[u8])]) -> Result<Vec<u8>, String> {
     archive.finish()
 }
 
+/// A file that is deflated, with the checksum and the size of what it was.
+pub(super) struct Packed {
+    pub bytes: Vec<u8>,
+    pub checksum: u32,
+    pub size: usize,
+}
+
 #[derive(Default)]
 pub(super) struct Archive {
     files: Vec<u8>,
@@ -53,23 +60,31 @@ impl Archive {
     const MODIFIED: [u8; 4] = [0, 0, 0x21, 0];
 
     pub fn add(&mut self, name: &str, content: &[u8]) -> Result<(), String> {
+        let packed = Packed {
+            bytes: miniz_oxide::deflate::compress_to_vec(content, 3),
+            checksum: crc32fast::hash(content),
+            size: content.len(),
+        };
+        self.add_packed(name, packed)
+    }
+
+    pub fn add_packed(&mut self, name: &str, packed: Packed) -> Result<(), String> {
         let count = self.count.checked_add(1).filter(|count| *count < u16::MAX);
         self.count = count.ok_or("a zip may hold at most 65,534 files")?;
         let name_length = u16::try_from(name.len()).map_err(|_| "a file's name is too long")?;
-        let packed = miniz_oxide::deflate::compress_to_vec(content, 3);
         let details = [
             &Self::VERSION[..],
             &Self::UTF8_NAMES,
             &Self::DEFLATE,
             &Self::MODIFIED,
-            &crc32fast::hash(content).to_le_bytes(),
-            &size(&packed)?,
-            &size(content)?,
+            &packed.checksum.to_le_bytes(),
+            &size(packed.bytes.len())?,
+            &size(packed.size)?,
             &name_length.to_le_bytes(),
             &[0; 2], // no extra field
         ]
         .concat();
-        let (offset, name) = (size(&self.files)?, name.as_bytes());
+        let (offset, name) = (size(self.files.len())?, name.as_bytes());
         let no_comment_or_attributes = &[0; 10];
         let entry = [
             b"PK\x01\x02",
@@ -82,13 +97,13 @@ impl Archive {
         self.directory.extend(entry.concat());
         self.files
             .extend([b"PK\x03\x04", &details[..], name].concat());
-        self.files.extend(packed);
+        self.files.extend(packed.bytes);
         Ok(())
     }
 
     pub fn finish(mut self) -> Result<Vec<u8>, String> {
         let (count, disks, no_comment) = (self.count.to_le_bytes(), [0; 4], [0; 2]);
-        let (length, offset) = (size(&self.directory)?, size(&self.files)?);
+        let (length, offset) = (size(self.directory.len())?, size(self.files.len())?);
         let end = [
             b"PK\x05\x06",
             &disks[..],
@@ -104,8 +119,8 @@ impl Archive {
     }
 }
 
-fn size(bytes: &[u8]) -> Result<[u8; 4], String> {
-    let size = u32::try_from(bytes.len()).map_err(|_| "a zip may hold at most 4 GB")?;
+fn size(bytes: usize) -> Result<[u8; 4], String> {
+    let size = u32::try_from(bytes).map_err(|_| "a zip may hold at most 4 GB")?;
     Ok(size.to_le_bytes())
 }
 

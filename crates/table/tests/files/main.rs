@@ -9,6 +9,7 @@ mod layouts;
 mod pasted;
 mod properties;
 mod refusals;
+mod sheets;
 mod workbooks;
 mod writing;
 

@@ -15,6 +15,11 @@ const STYLES: &str = r##"<styleSheet><numFmts><numFmt numFmtId="164" formatCode=
 
 /// Each sheet is its attributes and its rows.
 fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
+    workbook_with(sheets, &[("xl/styles.xml", STYLES)])
+}
+
+/// With other parts, each a path and its XML.
+pub fn workbook_with(sheets: &[(&str, &str)], parts: &[(&str, &str)]) -> Vec<u8> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
     let mut add = |name: &str, content: &str| {
         let stored = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
@@ -46,7 +51,7 @@ fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
         "xl/workbook.xml",
         &format!("<workbook><sheets>{list}</sheets></workbook>"),
     );
-    add("xl/styles.xml", STYLES);
+    parts.iter().for_each(|(path, xml)| add(path, xml));
     zip.finish().unwrap().into_inner()
 }
 

@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 
+use memchr::{memchr, memchr2};
 use unicode_width::UnicodeWidthStr;
 
 use super::{
     columns::{self, Cells, MOST_PIECES},
-    rules,
+    rules, trimmed,
 };
-use crate::read::records::Remainder;
+use crate::{read::records::Remainder, simd};
 
 pub const BARS: [char; 4] = ['|', '│', '┃', '║'];
 
@@ -43,8 +44,11 @@ impl Bars {
     }
 
     pub fn cut<'a>(&self, line: &'a str) -> Cells<'a> {
-        let cell = |piece: &'a str| match piece.trim() {
-            cell if self.is_markdown => unmarked(cell).replace("\\|", "|").into(),
+        let cell = |piece: &'a str| match trimmed(piece) {
+            cell if self.is_markdown && cell.contains('|') => {
+                unmarked(cell).replace("\\|", "|").into()
+            }
+            cell if self.is_markdown => unmarked(cell).into(),
             cell => Cow::from(cell),
         };
         self.pieces(line).into_iter().map(cell).collect()
@@ -70,6 +74,15 @@ impl Bars {
             goes_on = self.going_on(line);
         }
         Some(cells)
+    }
+
+    /// As [`Bars::take_row`], for a caller that does not want its cells.
+    pub fn pass_row(&self, rest: &mut Remainder) {
+        let mut ahead = *rest;
+        match self.take_boxed(&mut ahead) {
+            Some(line) if !may_go_on(line) => *rest = ahead,
+            _ => _ = self.take_row(rest),
+        }
     }
 
     /// MySQL prints a value's line breaks as they are, so its row ends only at the box's edge.
@@ -102,7 +115,7 @@ impl Bars {
     /// For each cell, whether psql has marked that it goes on in the next line. The mark takes the
     /// place of the space before the bar.
     fn going_on(&self, line: &str) -> Vec<bool> {
-        let Some(width) = self.psql_width.filter(|_| line.contains(['+', '↵'])) else {
+        let Some(width) = self.psql_width.filter(|_| may_go_on(line)) else {
             return Vec::new();
         };
         let pieces = self.pieces(line);
@@ -127,7 +140,7 @@ impl Bars {
                 .take(MOST_PIECES)
                 .collect()
         };
-        let (mut pieces, mut start) = (Vec::new(), 0);
+        let (mut pieces, mut start) = (Vec::with_capacity(self.joints.len() + 1), 0);
         for at in self.bars_at_joints(line).unwrap_or_else(all) {
             pieces.push(&line[start..at]);
             start = line.ceil_char_boundary(at + 1);
@@ -144,13 +157,34 @@ impl Bars {
 
     /// The bytes at which the line has its bars, if it has one at every joint.
     fn bars_at_joints(&self, line: &str) -> Option<Vec<usize>> {
-        let is_bar = |at: usize| line[at..].starts_with(BARS);
-        let bars = columns::glyphs(line, true).filter(|(bytes, _)| is_bar(bytes.start));
-        let at_joints = bars.filter(|(_, place)| self.joints.binary_search(&place.start).is_ok());
-        let bars: Vec<_> = at_joints.map(|(bytes, _)| bytes.start).collect();
-        let is_drawn = !(self.joints.is_empty() || self.is_markdown && line.contains("\\|"));
-        (is_drawn && bars.len() == self.joints.len()).then_some(bars)
+        if self.joints.is_empty() || self.is_markdown && line.contains("\\|") {
+            return None;
+        }
+        let has_tabs = memchr(b'\t', line.as_bytes()).is_some();
+        let (mut bars, mut at, mut place, mut plain) =
+            (Vec::with_capacity(self.joints.len()), 0, 0, 0);
+        for &joint in &self.joints {
+            loop {
+                if plain <= at && !has_tabs {
+                    plain = at + simd::ascii_length(&line.as_bytes()[at..]);
+                }
+                // In ASCII, each byte takes one place.
+                let skipped = plain.saturating_sub(at).min(joint.checked_sub(place)?);
+                (at, place) = (at + skipped, place + skipped);
+                let c = line[at..].chars().next()?;
+                if place == joint && BARS.contains(&c) {
+                    break bars.push(at);
+                }
+                (at, place) = (at + c.len_utf8(), columns::place_after(c, place, true));
+            }
+        }
+        Some(bars)
     }
+}
+
+fn may_go_on(line: &str) -> bool {
+    // The second starts the arrow.
+    memchr2(b'+', 0xE2, line.as_bytes()).is_some() && (line.contains('+') || line.contains("↵"))
 }
 
 /// A cell of Markdown without the signs that make all of it bold, or code.

@@ -89,13 +89,18 @@ pub fn glyphs(line: &str, is_wide: bool) -> impl Iterator<Item = (Range<usize>, 
     let mut next = 0;
     line.char_indices().filter_map(move |(at, c)| {
         let place = next;
-        next += match c {
-            '\t' => 8 - place % 8,
-            _ if is_wide => c.width().unwrap_or(1),
-            _ => 1,
-        };
+        next = place_after(c, place, is_wide);
         (!c.is_whitespace()).then_some((at..at + c.len_utf8(), place..next))
     })
+}
+
+#[inline]
+pub fn place_after(c: char, place: usize, is_wide: bool) -> usize {
+    match c {
+        '\t' => place + 8 - place % 8,
+        _ if is_wide => place + c.width().unwrap_or(1),
+        _ => place + 1,
+    }
 }
 
 /// A line with more is too wide for a table, however many it has.

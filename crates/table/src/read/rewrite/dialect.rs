@@ -12,6 +12,7 @@ use crate::read::{
     header::Kind,
     records::{self, NO_DELIMITER, Quotes, Remainder},
 };
+use crate::simd;
 
 /// The rest of a line that has more is one field. A sheet has 16,384 columns.
 const MOST_FIELDS: usize = 20_000;
@@ -225,7 +226,7 @@ impl Dialect {
 
     pub fn take_record<'a>(&self, source: &mut Remainder<'a>) -> Option<Record<'a>> {
         let text = Some(source.text).filter(|text| !text.is_empty())?;
-        let (mut fields, mut quotes, mut start) = (Vec::new(), Quotes::Sound, 0);
+        let (mut fields, mut quotes, mut start) = (Vec::with_capacity(16), Quotes::Sound, 0);
         let end = loop {
             let (field, end) = self.field(text, start, &mut quotes);
             fields.push(field);
@@ -247,7 +248,9 @@ impl Dialect {
         };
         fields.truncate(self.limit.map_or(usize::MAX, |(width, _)| width));
         let raw = &text[..end];
-        source.line += records::breaks(raw);
+        if memchr::memchr2(b'\n', b'\r', raw.as_bytes()).is_some() {
+            source.line += records::breaks(raw);
+        }
         source.pass(end);
         Some(Record {
             raw,
@@ -257,6 +260,7 @@ impl Dialect {
     }
 
     /// The field that starts here, and its end. A quote that does not enclose its field is text.
+    #[inline(always)]
     fn field<'a>(&self, text: &'a str, start: usize, quotes: &mut Quotes) -> (Field<'a>, usize) {
         let bytes = text.as_bytes();
         let mut open = self.past_spaces(bytes, start);
@@ -274,9 +278,11 @@ impl Dialect {
             };
             return (field, self.past_spaces(bytes, close + 1));
         }
-        let mut end = start;
+        let first = self.delimiter.bytes().next().unwrap_or(b'\n');
+        let next_sign = |at| simd::find(bytes, at, [first, b'\n', b'\r', b'\\']);
+        let mut end = next_sign(start);
         while !self.ends_field(bytes, end) {
-            end += self.step(bytes, end);
+            end = next_sign(end + self.step(bytes, end));
         }
         if let Some(Err(next)) = closing {
             *quotes = (*quotes).max(if next < end {
@@ -304,7 +310,11 @@ impl Dialect {
         // Within one line, `'O'Neil'` has an apostrophe.
         let mut allows_strays = is_sound && bytes[open] == b'\'';
         let (mut at, mut stray) = (open + 1, None);
-        while let Some(&byte) = bytes.get(at) {
+        loop {
+            at = simd::find(bytes, at, [bytes[open], b'\n', b'\r', b'\\']);
+            let Some(&byte) = bytes.get(at) else {
+                return Err(stray.unwrap_or(bytes.len()));
+            };
             if byte == bytes[open] && bytes.get(at + 1) == Some(&byte) {
                 at += 1;
             } else if byte == bytes[open] && self.ends_field(bytes, self.past_spaces(bytes, at + 1))
@@ -319,7 +329,6 @@ impl Dialect {
             }
             at += self.step(bytes, at);
         }
-        Err(stray.unwrap_or(bytes.len()))
     }
 
     /// How many bytes to go on by: an escape takes the next with it.
@@ -338,19 +347,19 @@ impl Dialect {
 
     fn is_delimiter_at(&self, bytes: &[u8], at: usize) -> bool {
         let delimiter = self.delimiter.as_bytes();
-        delimiter
-            .first()
-            .is_some_and(|first| bytes.get(at) == Some(first))
-            && bytes[at..].starts_with(delimiter)
+        let is_there = |(next, byte)| bytes.get(at + next) == Some(byte);
+        !delimiter.is_empty() && delimiter.iter().enumerate().all(is_there)
     }
 
+    #[inline]
     fn unescaped<'a>(&self, raw: &'a str, quote: Option<u8>) -> Cow<'a, str> {
         let is_escape = |c: char| self.has_escapes && c == '\\';
         let is_quote = |c: char| quote.map(char::from) == Some(c);
-        if !raw.contains(|c| is_escape(c) || is_quote(c)) {
+        let is_sign = |byte: u8| is_escape(byte.into()) || Some(byte) == quote;
+        if quote.is_none() && !self.has_escapes || !raw.bytes().any(is_sign) {
             return raw.into();
         }
-        let (mut text, mut chars) = (String::new(), raw.chars().peekable());
+        let (mut text, mut chars) = (String::with_capacity(raw.len()), raw.chars().peekable());
         while let Some(c) = chars.next() {
             let meant = chars.peek().and_then(|&next| match c {
                 _ if is_escape(c) => escaped(next),

@@ -162,7 +162,20 @@ fn head_length(text: &str) -> usize {
 }
 
 fn is_blank(line: &str) -> bool {
-    line.trim().is_empty()
+    line.trim_start().is_empty()
+}
+
+/// As [`str::trim`], but quick where a cell is padded with many spaces.
+#[inline]
+fn trimmed(mut cell: &str) -> &str {
+    while let Some(rest) = cell.strip_suffix("    ") {
+        cell = rest;
+    }
+    let (cell, is_plain) = (cell.trim_ascii(), |end: &u8| end.is_ascii_graphic());
+    match cell.as_bytes() {
+        [first, .., last] if is_plain(first) && is_plain(last) => cell,
+        _ => cell.trim(),
+    }
 }
 
 /// Where a table may start: at the top, or below a title and a blank line or a rule.

@@ -12,7 +12,7 @@ use super::{
     heading::{is_title, take_heading, take_wrapped, under_one_rule, under_rule},
     is_blank,
     rules::{self, is_prompt, is_rule, is_rule_among_rows},
-    spaced, written,
+    spaced, trimmed, written,
 };
 use crate::{
     MAX_COLUMNS,
@@ -219,12 +219,15 @@ impl<'a> Table<'a> {
         let is_one_line = self.heading.len() == 2 && !matches!(self.form, Form::Barred(_));
         if is_one_line && !is_doubtful {
             return rest.take_line().is_some();
+        } else if let (Form::Barred(bars), false) = (&self.form, is_doubtful) {
+            bars.pass_row(rest);
+            return line.contains(BARS);
         }
         let is_full = self.take_row(rest).is_ok_and(|cells| {
             cells.len() == self.names.len() && cells.iter().filter(|it| !it.is_empty()).count() > 1
         });
         match &self.form {
-            Form::Barred(_) => line.contains(BARS) && (!is_doubtful || is_full),
+            Form::Barred(_) => line.contains(BARS) && is_full,
             Form::Spaced(parts) if is_doubtful => {
                 is_full && parts[0].cut_by(parts[0].cuts[0], line).is_some()
             }
@@ -234,7 +237,11 @@ impl<'a> Table<'a> {
 
     fn pass_heading(&self, rest: &mut Remainder<'a>) -> bool {
         let mut ahead = *rest;
-        let is_next = |line: &&str| ahead.take_line().is_some_and(|it| it.trim() == line.trim());
+        let is_next = |line: &&str| {
+            ahead
+                .take_line()
+                .is_some_and(|it| trimmed(it) == trimmed(line))
+        };
         let is_repeated = self.heading.iter().all(is_next);
         if is_repeated {
             *rest = ahead;

@@ -64,7 +64,9 @@ impl Written {
                 // A row of NULLs must not pass for a blank line.
                 0 if cells.iter().all(|it| it.as_ref().is_empty()) => text.push_str("\"\""),
                 _ => {
-                    text.extend((at > 0).then_some(delimiter));
+                    if at > 0 {
+                        text.push(delimiter);
+                    }
                     push_cell(text, cell, if delimiter == '\t' { '\t' } else { ',' });
                 }
             }

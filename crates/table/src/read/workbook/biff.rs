@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 
+use super::format::Format;
 use crate::MAX_FILE_BYTES;
 
 const FORMULA: usize = 0x06;
@@ -20,9 +21,8 @@ const START: usize = 0x809;
 
 #[derive(Default)]
 pub struct Formats {
-    codes: HashMap<usize, String>,
-    /// The number of each style's code.
-    styles: Vec<usize>,
+    /// That of each style.
+    styles: Vec<Format>,
     /// For each sheet, its numbers' rows, columns and styles, in order.
     sheets: Vec<Vec<[u16; 3]>>,
 }
@@ -30,45 +30,22 @@ pub struct Formats {
 impl Formats {
     /// `None` if the cells hold more than a file may.
     pub fn of(stream: &[u8]) -> Option<Formats> {
-        // Those that every workbook has without saying so.
-        let known = [
-            (2, "0.00"),
-            (4, "0.00"),
-            (7, "0.00"),
-            (8, "0.00"),
-            (22, "h:mm"),
-            (39, "0.00"),
-            (40, "0.00"),
-            (43, "0.00"),
-            (44, "0.00"),
-        ];
-        let codes = known
-            .into_iter()
-            .map(|(number, code)| (number, code.into()))
-            .collect();
-        let (mut formats, mut starts, mut lengths) = (
-            Formats {
-                codes,
-                ..Formats::default()
-            },
-            Vec::new(),
-            Vec::new(),
-        );
+        let (mut formats, mut starts, mut lengths) = (Formats::default(), Vec::new(), Vec::new());
+        let (mut own, mut styles) = (HashMap::new(), Vec::new());
         let (mut globals, mut is_unicode) = (records(stream).peekable(), true);
         while let Some((kind, data)) = globals.next() {
             match kind {
                 START => is_unicode = word(data, 0) >= 0x600,
                 SHEET => starts.push(word(data, 0) | word(data, 2) << 16),
-                STYLE => formats.styles.push(word(data, 2)),
+                STYLE => styles.push(word(data, 2)),
                 FORMAT => {
                     // Only ASCII matters, so both widths of character are read alike.
                     let code = data
                         .iter()
                         .skip(if is_unicode { 5 } else { 3 })
                         .filter(|byte| **byte != 0);
-                    formats
-                        .codes
-                        .insert(word(data, 0), code.map(|byte| char::from(*byte)).collect());
+                    let code = String::from_iter(code.map(|byte| char::from(*byte)));
+                    own.insert(word(data, 0), Format::of(&code));
                 }
                 STRINGS => {
                     let more =
@@ -81,6 +58,12 @@ impl Formats {
                 _ => {}
             }
         }
+        let format = |id| {
+            own.get(&id)
+                .copied()
+                .unwrap_or_else(|| Format::built_in(id))
+        };
+        formats.styles = styles.into_iter().map(format).collect();
         let mut room = MAX_FILE_BYTES;
         for start in starts {
             let mut cells = Vec::new();
@@ -110,15 +93,15 @@ impl Formats {
         Some(formats)
     }
 
-    pub fn at(&self, sheet: usize, row: usize, column: usize) -> &str {
-        let code = || {
+    pub fn at(&self, sheet: usize, row: usize, column: usize) -> Format {
+        let format = || {
             let cells = self.sheets.get(sheet)?;
             let at = cells
                 .binary_search_by_key(&(row, column), |it| (it[0].into(), it[1].into()))
                 .ok()?;
-            self.codes.get(self.styles.get(usize::from(cells[at][2]))?)
+            self.styles.get(usize::from(cells[at][2])).copied()
         };
-        code().map_or("", String::as_str)
+        format().unwrap_or_default()
     }
 }
 

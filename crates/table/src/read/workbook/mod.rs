@@ -2,6 +2,7 @@
 
 mod biff;
 mod book;
+mod format;
 mod ods;
 mod xls;
 mod xlsx;
@@ -9,7 +10,6 @@ mod xlsx;
 use std::io::{self, Cursor, Read};
 
 use book::{Book, Cell, damaged, too_large};
-use calamine::{Reader, Xlsx};
 use rowplay_model::{Diagnostic, Edit, Place, names};
 use zip::ZipArchive;
 
@@ -84,7 +84,7 @@ fn sheet(
     if let [name, others @ ..] = &filled[..] {
         let (text, columns) = write_out(workbook, name, |_| mark.unwrap_or(Mark::Point))?;
         let on_sheets = (!others.is_empty()).then(|| advice::on_sheets(name, others));
-        let on_formulas = workbook.unsaved_formula(name)?.map(on_formulas);
+        let on_formulas = workbook.unsaved_formula().map(on_formulas);
         let mut sheet = Sheet {
             name: name.clone(),
             all_names,
@@ -110,8 +110,6 @@ fn sheet(
 
 /// Refuses any other kind of document, and one that unpacks to more than the limit.
 fn book(bytes: &[u8]) -> Result<Box<dyn Book + '_>, Diagnostic> {
-    /// Each style takes many times its size once it is read.
-    const MAX_STYLE_BYTES: u64 = 16 << 20;
     if is_old_office(bytes) {
         return Ok(Box::new(xls::open(bytes)?));
     }
@@ -136,24 +134,20 @@ fn book(bytes: &[u8]) -> Result<Box<dyn Book + '_>, Diagnostic> {
     }
     let mut room = MAX_FILE_BYTES as u64;
     for index in 0..zip.len() {
-        let part = zip.by_index(index).map_err(damaged)?;
-        let is_styles = part
-            .name_raw()
-            .to_ascii_lowercase()
-            .ends_with(b"styles.xml");
-        let size = part.size();
-        if size > room || is_styles && size > MAX_STYLE_BYTES {
-            return Err(too_large());
-        }
-        room -= size;
-        if io::copy(&mut part.take(size + 1), &mut io::sink()).map_err(damaged)? > size {
-            return Err(damaged("a part is larger than it says"));
-        }
+        let size = zip.by_index_data(index).map_err(damaged)?.size();
+        room = room.checked_sub(size).ok_or_else(too_large)?;
     }
     if !is_open_document {
-        return Ok(Box::new(Xlsx::new(Cursor::new(bytes)).map_err(damaged)?));
+        return Ok(Box::new(xlsx::open(zip)?));
     }
-    let mut part = |name| io::read_to_string(zip.by_name(name).map_err(damaged)?).map_err(damaged);
+    let mut part = |name| {
+        let part = zip.by_name(name).map_err(damaged)?;
+        let size = part.size();
+        match io::read_to_string(part.take(size + 1)).map_err(damaged)? {
+            text if text.len() as u64 > size => Err(damaged("a part is larger than it says")),
+            text => Ok(text),
+        }
+    };
     if !part("mimetype")?.contains("spreadsheet") {
         Err(not_a_table("a document other than a spreadsheet")
             .hint("copy the table's cells, and paste them"))
@@ -184,7 +178,7 @@ fn write_out(
         let Cell {
             row,
             column,
-            text: mut value,
+            text: value,
             is_number,
         } = cell;
         if last >= Some((row, column)) {
@@ -194,12 +188,8 @@ fn write_out(
         } else if text.len() + value.len() > MAX_FILE_BYTES {
             return Err(too_large());
         }
-        columns.resize(columns.len().max(column + 1), Evidence::default());
-        if is_number {
-            columns[column].see_number();
-            value = value.replace('.', mark(column).as_str());
-        } else {
-            columns[column].see_text(&value);
+        if columns.len() <= column {
+            columns.resize(column + 1, Evidence::default());
         }
         let (last_row, last_column) = last.replace((row, column)).unwrap_or_default();
         let tabs = if row == last_row {
@@ -207,9 +197,18 @@ fn write_out(
         } else {
             column
         };
-        text.extend(std::iter::repeat_n('\n', row - last_row));
-        text.extend(std::iter::repeat_n('\t', tabs));
-        push_cell(&mut text, &value, '\t');
+        (last_row..row).for_each(|_| text.push('\n'));
+        (0..tabs).for_each(|_| text.push('\t'));
+        if is_number {
+            columns[column].see_number();
+            match mark(column) {
+                Mark::Point => text.push_str(value),
+                Mark::Comma => text.push_str(&value.replace('.', ",")),
+            }
+        } else {
+            columns[column].see_text(value);
+            push_cell(&mut text, value, '\t');
+        }
         Ok(true)
     })?;
     Ok((text, columns))
@@ -232,18 +231,13 @@ pub fn only_sheets(
             continue;
         }
         let mut cells = Vec::new();
-        workbook.for_each_cell(&name, &mut |Cell {
-                                                 row,
-                                                 column,
-                                                 text,
-                                                 is_number,
-                                             }| {
-            let number = Decimal::parse(&text).filter(|it| is_number && it.to_string() == text);
-            cells.push((
-                row,
-                column,
-                number.map_or(Value::text(text), Value::Decimal),
-            ));
+        workbook.for_each_cell(&name, &mut |cell| {
+            let is_exact = |it: &Decimal| cell.is_number && it.to_string() == cell.text;
+            let value = match Decimal::parse(cell.text).filter(is_exact) {
+                Some(number) => Value::Decimal(number),
+                None => Value::text(cell.text.to_owned()),
+            };
+            cells.push((cell.row, cell.column, value));
             Ok(true)
         })?;
         sheets.push((name, cells));

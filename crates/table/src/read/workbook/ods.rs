@@ -1,7 +1,7 @@
 //! OpenDocument's `.ods`. calamine would give every repeated cell its own memory, and drop the
 //! zeros that a number is shown with, so the cells are taken from the XML here.
 
-use std::{collections::HashSet, ops::Range};
+use std::{borrow::Cow, collections::HashSet, ops::Range};
 
 use quick_xml::{
     Reader, XmlVersion,
@@ -10,7 +10,10 @@ use quick_xml::{
 };
 use rowplay_model::Diagnostic;
 
-use super::book::{Book, Cell, Visit, damaged, number, too_large};
+use super::{
+    book::{Book, Cell, Visit, damaged, too_large},
+    format::Format,
+};
 use crate::{
     Decimal, MAX_COLUMNS, MAX_FILE_BYTES, MAX_ROWS, MAX_TEXT_BYTES, read::layout::too_wide,
 };
@@ -33,8 +36,42 @@ fn attribute(element: &BytesStart, name: &str) -> Option<String> {
 }
 
 fn count(element: &BytesStart, name: &str) -> usize {
-    let count = attribute(element, name).map(|it| it.parse().unwrap_or(usize::MAX));
-    count.unwrap_or(1).max(1)
+    attribute(element, name).map_or(1, |it| as_count(&it))
+}
+
+fn as_count(text: &str) -> usize {
+    text.parse().unwrap_or(usize::MAX).max(1)
+}
+
+/// What a cell's tag says, found in one look at it.
+#[derive(Default)]
+struct Tag<'a> {
+    repeats: Option<usize>,
+    kind: Cow<'a, str>,
+    /// Each `office:` attribute for a value that is not empty.
+    values: Vec<(&'a str, Cow<'a, str>)>,
+}
+
+impl<'a> Tag<'a> {
+    fn of(element: &'a BytesStart) -> Tag<'a> {
+        let (mut tag, mut attributes) = (Tag::default(), element.attributes());
+        for attribute in attributes.with_checks(false).map_while(Result::ok) {
+            let value = || {
+                attribute
+                    .normalized_value(XmlVersion::Implicit1_0)
+                    .unwrap_or_default()
+            };
+            match attribute.key.0 {
+                "table:number-columns-repeated" => tag.repeats = Some(as_count(&value())),
+                "office:value-type" => tag.kind = value(),
+                name if name.ends_with("value") && !attribute.value.is_empty() => {
+                    tag.values.push((name, value()))
+                }
+                _ => {}
+            }
+        }
+        tag
+    }
 }
 
 /// `xml` is the file's `content.xml`.
@@ -81,8 +118,12 @@ impl Book for OpenBook {
             rows.and_then(|(.., rows)| self.xml.get(rows.clone()))
                 .unwrap_or(""),
         );
-        let (mut cells, mut rows, mut column, mut size) =
-            (Vec::new(), 0..0_usize, 0_usize, 0_usize);
+        let (mut cells, mut rows, mut column, mut size) = (
+            Vec::<(Range<usize>, String, bool)>::new(),
+            0..0_usize,
+            0_usize,
+            0_usize,
+        );
         loop {
             match reader.read_event().map_err(damaged)? {
                 Event::Start(element) => match element.name().0 {
@@ -91,10 +132,9 @@ impl Book for OpenBook {
                         (rows, column) = (rows.end..rows.end.saturating_add(repeats), 0);
                     }
                     "table:table-cell" | "table:covered-table-cell" => {
-                        let columns = column
-                            ..column
-                                .saturating_add(count(&element, "table:number-columns-repeated"));
-                        let (text, is_number) = value(&element, shown(&mut reader)?);
+                        let tag = Tag::of(&element);
+                        let columns = column..column.saturating_add(tag.repeats.unwrap_or(1));
+                        let (text, is_number) = value(&tag, shown(&mut reader)?);
                         column = columns.end;
                         if text.is_empty() {
                             continue;
@@ -106,12 +146,7 @@ impl Book for OpenBook {
                         if size > MAX_FILE_BYTES || rows.end > MAX_ROWS {
                             return Err(too_large());
                         }
-                        cells.extend(columns.map(|column| Cell {
-                            row: 0,
-                            column,
-                            text: text.clone(),
-                            is_number,
-                        }));
+                        cells.push((columns, text, is_number));
                     }
                     // A picture or a chart may hold a table of its own.
                     "table:shapes" => _ = reader.read_to_end(element.name()).map_err(damaged)?,
@@ -120,13 +155,18 @@ impl Book for OpenBook {
                 Event::End(element)
                     if element.name().0 == "table:table-row" && !cells.is_empty() =>
                 {
-                    for cell in rows.clone().flat_map(|row| {
-                        cells
-                            .iter()
-                            .map(move |it: &Cell| Cell { row, ..it.clone() })
-                    }) {
-                        if !visit(cell)? {
-                            return Ok(());
+                    for row in rows.clone() {
+                        for &(ref columns, ref text, is_number) in &cells {
+                            for column in columns.clone() {
+                                if !visit(Cell {
+                                    row,
+                                    column,
+                                    text,
+                                    is_number,
+                                })? {
+                                    return Ok(());
+                                }
+                            }
                         }
                     }
                     cells.clear();
@@ -171,33 +211,38 @@ fn shown(reader: &mut Reader<&[u8]>) -> Result<String, Diagnostic> {
 }
 
 /// A cell's text, and whether that is a number.
-fn value(cell: &BytesStart, shown: String) -> (String, bool) {
-    let get = |name| attribute(cell, name).filter(|it| !it.is_empty());
-    let text = match get("office:value-type").as_deref() {
-        Some("float" | "percentage" | "currency") => {
-            match get("office:value").and_then(|it| it.parse().ok()) {
-                Some(float) => return (number(float, &format_of(float, &shown)), true),
-                None => None,
+fn value(tag: &Tag, shown: String) -> (String, bool) {
+    let get = |name| Some(&*tag.values.iter().find(|(it, _)| *it == name)?.1);
+    let text = match &*tag.kind {
+        "float" | "percentage" | "currency" => match get("office:value") {
+            Some(digits) if digits == shown && Format::default().keeps(digits) => {
+                return (shown, true);
             }
-        }
-        Some("date") => get("office:date-value").map(|date| date.replace('T', " ")),
-        Some("time") => get("office:time-value").and_then(|time| clock(&time)),
-        Some("boolean") => get("office:boolean-value"),
-        _ => get("office:string-value"),
+            Some(digits) if let Ok(float) = digits.parse() => {
+                let mut text = String::new();
+                format_of(float, &shown).push_number(&mut text, float);
+                return (text, true);
+            }
+            _ => None,
+        },
+        "date" => get("office:date-value").map(|date| date.replace('T', " ")),
+        "time" => get("office:time-value").and_then(clock),
+        "boolean" => get("office:boolean-value").map(String::from),
+        _ => get("office:string-value").map(String::from),
     };
     (text.unwrap_or(shown), false)
 }
 
 /// The format that shows a number with these zeros in front or behind.
-fn format_of(float: f64, shown: &str) -> String {
+fn format_of(float: f64, shown: &str) -> Format {
     let digits = shown.replace(|c: char| !c.is_ascii_digit(), "");
     let places = shown.rsplit_once(['.', ',']).map_or(0, |(_, it)| {
         it.bytes().take_while(u8::is_ascii_digit).count()
     });
     match Decimal::parse(&format!("{digits}e-{places}")) {
-        exact if exact.is_none() || exact != Decimal::from_f64(float.abs()) => String::new(),
-        _ if digits == shown => "0".repeat(digits.len()),
-        _ => format!("0.{}", "0".repeat(places)),
+        exact if exact.is_none() || exact != Decimal::from_f64(float.abs()) => Format::default(),
+        _ if digits == shown => Format::padded(digits.len(), 0),
+        _ => Format::padded(0, places),
     }
 }
 

@@ -2,13 +2,13 @@
 
 use std::io::{Cursor, Read};
 
-use calamine::{Data, Reader, Xls, XlsError, XlsOptions};
+use calamine::{Data, Reader, SheetType, SheetVisible, Xls, XlsError, XlsOptions};
 use cfb::CompoundFile;
 use rowplay_model::Diagnostic;
 
 use super::{
     biff::Formats,
-    book::{self, Book, Cell, Visit, damaged, moment, number, too_large},
+    book::{Book, Cell, Visit, damaged, too_large},
 };
 use crate::read::text::not_a_table;
 
@@ -54,7 +54,11 @@ pub fn open(bytes: &[u8]) -> Result<OldBook<'_>, Diagnostic> {
 
 impl Book for OldBook<'_> {
     fn sheets(&self) -> Vec<(String, bool)> {
-        book::sheets_of(self.book.sheets_metadata())
+        let sheets = self.book.sheets_metadata().iter();
+        let sheets = sheets.filter(|it| it.typ == SheetType::WorkSheet);
+        sheets
+            .map(|it| (it.name.clone(), it.visible != SheetVisible::Visible))
+            .collect()
     }
 
     fn for_each_cell(&mut self, sheet: &str, visit: &mut Visit) -> Result<(), Diagnostic> {
@@ -65,21 +69,23 @@ impl Book for OldBook<'_> {
             .position(|it| it.name == sheet);
         let range = self.book.worksheet_range(sheet).map_err(damaged)?;
         let (top, left) = range.start().unwrap_or_default();
+        let mut text = String::new();
         for (row, column, value) in range.used_cells() {
             let (row, column) = (row + top as usize, column + left as usize);
             let format = || self.formats.at(index.unwrap_or(0), row, column);
-            let text = match value {
-                Data::Int(integer) => number(*integer as f64, format()),
-                Data::Float(float) => number(*float, format()),
-                Data::DateTime(time) => moment(time, format()),
-                other => other.to_string(),
-            };
+            text.clear();
+            match value {
+                Data::Int(integer) => format().push_number(&mut text, *integer as f64),
+                Data::Float(float) => format().push_number(&mut text, *float),
+                Data::DateTime(time) => format().push_moment(&mut text, time),
+                other => text = other.to_string(),
+            }
             let is_number = matches!(value, Data::Int(_) | Data::Float(_));
             if !text.is_empty()
                 && !visit(Cell {
                     row,
                     column,
-                    text,
+                    text: &text,
                     is_number,
                 })?
             {
