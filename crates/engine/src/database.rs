@@ -56,6 +56,9 @@ pub trait Database: Any {
     /// The time for `SYSDATE`, `GETDATE()` and the like. It is read only when one of them runs.
     fn set_clock(&self, clock: Clock);
 
+    /// It changes when a random number is drawn. Until then a query gives the same rows again.
+    fn random_state(&self) -> u64;
+
     /// The names of the pipeline's other databases. SQL that names a table of theirs is refused.
     fn set_neighbours(&self, names: Vec<String>);
 
@@ -101,6 +104,10 @@ pub trait Database: Any {
 
     /// Writes all the rows, each seeing what those before it wrote, or else changes nothing.
     fn write_all(&self, table: &str, batch: &Batch) -> Result<Written, Diagnostic>;
+
+    /// The rows that an insert would refuse for a value's type, a NULL or a check, in order. It is
+    /// only a hint, and may leave some out.
+    fn misfits(&self, table: &str, rows: &Table) -> Vec<u32>;
 
     /// All that `work` writes is kept, or none of it.
     fn atomically(

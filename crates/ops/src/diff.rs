@@ -1,8 +1,12 @@
 //! Comparing the old and the new rows of a table, key by key.
 
+use std::mem;
+
 use rowplay_table::{RowIndex, Table};
 
-use crate::groups::{self, Groups};
+use crate::{compare::unlike, groups::Groups};
+
+const ABSENT: u32 = RowIndex::ABSENT;
 
 #[derive(Clone, Copy)]
 pub enum Change {
@@ -34,28 +38,46 @@ pub fn diff(
     compared: &[usize],
 ) -> Result<Differences, RepeatedKey> {
     let groups = Groups::new(both, keys);
-    let (members, compared) = (groups.members(), both.columns_at(compared));
-    let is_same = |old: u32, new: u32| {
-        compared
-            .iter()
-            .all(|it| groups::same(&it.scan(old as usize), &it.scan(new as usize)))
-    };
-    let mut all = Differences::default();
-    for row in (old_len..both.len() as u32).chain(0..old_len) {
-        let equals = members.of(groups.of_row[row as usize] as usize);
-        let (change, old, new) = match equals.split_at(equals.partition_point(|it| *it < old_len)) {
-            ([_], [_]) if row < old_len => continue,
-            (&[old], &[new]) if is_same(old, new) => (Change::Identical, old, new - old_len),
-            (&[old], &[new]) => (Change::Changed, old, new - old_len),
-            ([], &[new]) => (Change::New, RowIndex::ABSENT, new - old_len),
-            (&[old], []) => (Change::Deleted, old, RowIndex::ABSENT),
-            (&[a, b, ..], _) => return Err(RepeatedKey([a, b])),
-            (_, news) => return Err(RepeatedKey([news[0], news[1]])),
-        };
-        all.rows.push(row);
-        all.changes.push(change);
-        all.olds.push(old);
-        all.news.push(new);
+    // Each key's old row and new row, among all the rows.
+    let (mut sides, mut repeats) = (vec![[ABSENT; 2]; groups.len()], false);
+    for (row, group) in (0..).zip(&groups.of_row) {
+        let side = &mut sides[*group as usize][usize::from(row >= old_len)];
+        repeats |= mem::replace(side, row) != ABSENT;
     }
+    let rows = (old_len..both.len() as u32).chain(0..old_len);
+    if repeats && let Some(repeated) = first_repeated(&groups, rows.clone(), old_len) {
+        return Err(repeated);
+    }
+    let mut all = Differences::default();
+    for row in rows {
+        let [old, new] = sides[groups.of_row[row as usize] as usize];
+        if row >= old_len || new == ABSENT {
+            all.rows.push(row);
+            all.olds.push(old);
+            all.news
+                .push(if new == ABSENT { new } else { new - old_len });
+        }
+    }
+    let are_unlike = unlike(&both.columns_at(compared), &all.olds, &all.rows);
+    let change = |((old, new), is_unlike): ((&u32, &u32), bool)| match (*old, *new) {
+        (ABSENT, _) => Change::New,
+        (_, ABSENT) => Change::Deleted,
+        _ if is_unlike => Change::Changed,
+        _ => Change::Identical,
+    };
+    all.changes = Vec::from_iter(all.olds.iter().zip(&all.news).zip(are_unlike).map(change));
     Ok(all)
+}
+
+fn first_repeated(
+    groups: &Groups,
+    mut rows: impl Iterator<Item = u32>,
+    old_len: u32,
+) -> Option<RepeatedKey> {
+    let members = groups.members();
+    rows.find_map(|row| {
+        let equals = members.of(groups.of_row[row as usize] as usize);
+        let (olds, news) = equals.split_at(equals.partition_point(|it| *it < old_len));
+        Some(RepeatedKey(*olds.first_chunk().or(news.first_chunk())?))
+    })
 }

@@ -119,11 +119,15 @@ impl Fingerprint {
 
     #[inline(never)]
     fn of_text(text: &str) -> Fingerprint {
-        if text.len() < HEAD_BYTES {
+        let Some(end) = text.as_bytes().last_chunk::<HEAD_BYTES>() else {
             return Fingerprint::of_short_text(text.len(), head(text.as_bytes()));
-        }
-        let pieces = text.as_bytes().chunks(HEAD_BYTES).map(head);
-        Fingerprint(pieces.fold(text.len() as u64, mix), LONG)
+        };
+        let (pieces, rest) = text.as_bytes().as_chunks::<HEAD_BYTES>();
+        let mix = |hash, piece: u128| mix(hash, [piece as u64, (piece >> 64) as u64]);
+        let pieces = pieces.iter().map(|it| u128::from_le_bytes(*it));
+        // The rest is read with what comes before it, which spares a copy.
+        let rest = u128::from_le_bytes(*end).checked_shr(8 * (HEAD_BYTES - rest.len()) as u32);
+        Fingerprint(pieces.chain(rest).fold(text.len() as u64, mix), LONG)
     }
 
     #[inline(always)]

@@ -5,11 +5,16 @@ use std::{cell::OnceCell, iter, ops::Range};
 use hashbrown::HashTable;
 use rowplay_table::{Array, Column, RowIndex, Table, Type, Value, Values, in_batches};
 
-pub use crate::fingerprint::same;
 use crate::{
     collation::Collation,
+    compare::{mark_unlike, run_starts},
     fingerprint::{Fingerprint, Numbers, hash, mixed, spread},
     packing::{OUTSIDE, Packing},
+    rows,
+};
+pub use crate::{
+    fingerprint::same,
+    members::{Members, scatter},
 };
 
 const ABSENT: u32 = RowIndex::ABSENT;
@@ -119,15 +124,17 @@ impl Packed {
 }
 
 /// Some rows' keys.
-struct Batch {
+struct Batch<'a> {
+    keys: &'a [Column],
+    rows: Range<usize>,
     /// For each key, its fingerprint in each row.
     fingerprints: Vec<Vec<Fingerprint>>,
     hashes: Vec<u64>,
 }
 
-impl Batch {
+impl<'a> Batch<'a> {
     #[inline(never)]
-    fn new(keys: &[Column], rows: Range<usize>, numbers: Numbers) -> Batch {
+    fn new(keys: &'a [Column], rows: Range<usize>, numbers: Numbers) -> Batch<'a> {
         let fingerprints = |key| Fingerprint::of_rows(key, rows.clone(), numbers);
         let fingerprints: Vec<_> = keys.iter().map(fingerprints).collect();
         let mut hashes = vec![0; rows.len()];
@@ -137,6 +144,8 @@ impl Batch {
             }
         }
         Batch {
+            keys,
+            rows,
             fingerprints,
             hashes,
         }
@@ -154,11 +163,29 @@ impl Groups {
     }
 
     /// With each run of neighbouring rows as a group of its own. Its key is the run's number.
-    pub fn runs(&self) -> Groups {
-        let runs = (0..).zip(self.of_row.chunk_by(|a, b| a == b));
-        let numbers = runs.flat_map(|(number, rows)| iter::repeat_n(number, rows.len()));
+    pub fn runs(table: &Table, keys: &[usize], collation: Collation) -> Result<Groups, String> {
+        let keys = collation.keyed(table, keys)?.columns_at(keys);
+        let mut number = 0;
+        let numbers = run_starts(&keys, &rows::all(table.len()))
+            .into_iter()
+            .map(|starts| {
+                number += i64::from(starts);
+                number
+            });
         let numbers = Array::from_values(Values::Integer(numbers.collect()));
-        Groups::of(vec![numbers.into()], self.of_row.len())
+        Ok(Groups::of(vec![numbers.into()], table.len()))
+    }
+
+    /// Of a column of text, if a sample shows that it pays to work on each value only once.
+    pub fn of_repeated_text(column: &Column) -> Option<Groups> {
+        // A sample of this size has that many repeats if each value is in about five rows.
+        let (len, repeats) = (column.len(), 128);
+        if len <= repeats || !column.ty().is_text() {
+            return None;
+        }
+        let sample = RowIndex::from_iter((0..len as u32).step_by(len.isqrt() / 8));
+        let values = Groups::of(vec![column.take(&sample)], sample.len()).len();
+        (values + repeats <= sample.len()).then(|| Groups::of(vec![column.clone()], len))
     }
 
     /// Of `len` rows with these keys.
@@ -176,7 +203,7 @@ impl Groups {
         let keys = groups.keys.clone();
         let packed = Packed::new(&keys, len).and_then(|it| Some((it.packing.arrays(&keys)?, it)));
         let Some((arrays, mut packed)) = packed else {
-            in_batches(len, |rows| groups.add(rows, len));
+            in_batches(len, |rows| groups.add(&keys, rows, len));
             return groups;
         };
         in_batches(len, |rows| {
@@ -197,9 +224,9 @@ impl Groups {
         groups
     }
 
-    fn add(&mut self, rows: Range<usize>, len: usize) {
+    fn add(&mut self, keys: &[Column], rows: Range<usize>, len: usize) {
         self.exact.expect(rows.clone(), len);
-        let batch = Batch::new(&self.keys, rows.clone(), Numbers::Exact);
+        let batch = Batch::new(keys, rows.clone(), Numbers::Exact);
         let mut found = self.find_most(&batch);
         let unknown = found
             .iter_mut()
@@ -315,20 +342,36 @@ impl Groups {
         })
     }
 
-    /// The quick way to a batch's groups: guess by the hash alone, and confirm by the fingerprints. A
+    /// The quick way to a batch's groups: guess by the hash alone, and confirm a key at a time. A
     /// row that is left `ABSENT` may yet have a group.
     #[inline(never)]
     fn find_most(&self, batch: &Batch) -> Vec<u32> {
         let guess = |hash: &u64| self.exact.find(*hash, |_| true).unwrap_or(ABSENT);
         let mut groups: Vec<_> = batch.hashes.iter().map(guess).collect();
-        for (own, fingerprints) in self.fingerprints.iter().zip(&batch.fingerprints) {
-            for (group, fingerprint) in groups.iter_mut().zip(fingerprints) {
-                if own.get(*group as usize) != Some(fingerprint) || !fingerprint.is_proof() {
+        for (key, fingerprints) in batch.fingerprints.iter().enumerate() {
+            let own = &self.fingerprints[key][..];
+            let are_proof = groups.iter_mut().zip(fingerprints).all(|(group, it)| {
+                if it.is_proof() && own.get(*group as usize) != Some(it) {
                     *group = ABSENT;
                 }
+                it.is_proof()
+            });
+            if !are_proof {
+                self.confirm_by_values(key, batch, &mut groups);
             }
         }
         groups
+    }
+
+    #[inline(never)]
+    fn confirm_by_values(&self, key: usize, batch: &Batch, groups: &mut [u32]) {
+        let first = |group: &u32| *self.firsts.get(*group as usize).unwrap_or(&ABSENT);
+        let own = self.keys[key].gather(&Vec::from_iter(groups.iter().map(first)));
+        let rows = Vec::from_iter(batch.rows.start as u32..batch.rows.end as u32);
+        let mut are_unlike = vec![false; groups.len()];
+        mark_unlike(&own, &batch.keys[key].gather(&rows), &mut are_unlike);
+        let unlike = groups.iter_mut().zip(are_unlike).filter(|it| it.1);
+        unlike.for_each(|(group, _)| *group = ABSENT);
     }
 
     /// Cuts a list of rows wherever the group changes.
@@ -366,54 +409,6 @@ pub fn tally<'a>(
         }
     }
     Some(seen.iter().map(|&(_, first, rows)| (first, rows)).collect())
-}
-
-/// The rows of each group, in order.
-pub struct Members {
-    starts: Vec<u32>,
-    pub(crate) rows: Vec<u32>,
-}
-
-impl Members {
-    /// Of each row's group, among `len` groups.
-    pub fn of_groups(of_row: &[u32], len: usize) -> Members {
-        let mut starts = vec![0; len + 1];
-        for group in of_row {
-            starts[*group as usize] += 1;
-        }
-        for group in 1..starts.len() {
-            starts[group] += starts[group - 1];
-        }
-        let mut rows = vec![0; of_row.len()];
-        for (row, group) in of_row.iter().enumerate().rev() {
-            starts[*group as usize] -= 1;
-            rows[starts[*group as usize] as usize] = row as u32;
-        }
-        Members { starts, rows }
-    }
-
-    pub fn of(&self, group: usize) -> &[u32] {
-        &self.rows[self.starts[group] as usize..self.starts[group + 1] as usize]
-    }
-
-    /// Where a group's rows are, when all the groups' stand one after another.
-    /// Empty for [`RowIndex::ABSENT`].
-    #[inline]
-    pub fn range(&self, group: usize) -> Range<u32> {
-        let last = self.starts.len() - 1;
-        self.starts[group.min(last)]..self.starts[group.saturating_add(1).min(last)]
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &[u32]> {
-        (0..self.starts.len() - 1).map(|group| self.of(group))
-    }
-}
-
-/// For each of `len` rows, the group that `pairs` of row and group give it, if any.
-pub fn scatter(len: usize, pairs: impl Iterator<Item = (u32, u32)>) -> RowIndex {
-    let mut groups = vec![ABSENT; len];
-    pairs.for_each(|(row, group)| groups[row as usize] = group);
-    groups.into()
 }
 
 #[cfg(test)]

@@ -5,19 +5,31 @@ pub mod collation;
 
 mod fingerprint;
 
+pub mod rows;
+
+pub mod compare;
+
 mod packing;
+
+mod members;
 
 pub mod groups;
 
-pub mod order;
+mod radix;
 
-pub mod range_index;
+pub mod order;
 
 pub mod index;
 
 pub mod matcher;
 
+mod range_index;
+
+pub mod lookup;
+
 pub mod fold;
+
+pub mod totals;
 
 mod limit;
 
@@ -28,6 +40,8 @@ pub mod merge;
 pub mod diff;
 
 pub mod window;
+
+pub mod dimension;
 
 pub mod fuzzy;
 

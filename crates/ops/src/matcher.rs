@@ -1,9 +1,9 @@
 //! One side of a join, made ready for the other: grouped by the keys that must be equal, and
 //! sorted by a value that must lie within bounds. A row's matches are then a range of its rows.
 
-use std::{cmp::Ordering, ops::Range};
+use std::{cmp::Ordering, hint::select_unpredictable, ops::Range};
 
-use rowplay_table::{Array, Column, RowIndex, Value, in_batches};
+use rowplay_table::{Array, Column, RowIndex, Value, Values, in_batches};
 
 use crate::{
     groups::{Groups, Members},
@@ -79,29 +79,42 @@ impl Comparison {
 
     /// The part of a range of ascending values, with NULLs last, that is within the bound.
     pub fn narrow(self, sorted: &Array, range: Range<u32>, bound: &Value) -> Range<u32> {
-        let holds = |at: u32| self.holds(&sorted.get(at as usize), bound);
-        if self.accepts(Ordering::Less) {
-            return range.start..first_not(range, holds);
-        }
-        let end = match sorted.has_nulls() {
-            true => first_not(range.clone(), |at| !sorted.is_null(at as usize)),
-            false => range.end,
+        let is_there = |at: u32| !sorted.is_null(at as usize);
+        let range = match range.clone().next_back().is_none_or(is_there) {
+            true => range,
+            false => range.start..first_not(range, is_there),
         };
-        first_not(range.start..end, |at| !holds(at))..end
+        // Whether the lowest values are within it, and so whether each one before the edge is.
+        let is_low = self.accepts(Ordering::Less);
+        let is_before = |order: Ordering| self.accepts(order) == is_low;
+        let edge = match (sorted.values(), bound) {
+            (Values::Integer(all), Value::Integer(bound)) => {
+                first_not(range.clone(), |at| is_before(all[at as usize].cmp(bound)))
+            }
+            (Values::Date(all), Value::Date(bound)) => {
+                first_not(range.clone(), |at| is_before(all[at as usize].cmp(bound)))
+            }
+            _ => first_not(range.clone(), |at| {
+                self.holds(&sorted.get(at as usize), bound) == is_low
+            }),
+        };
+        match is_low {
+            true => range.start..edge,
+            false => edge..range.end,
+        }
     }
 }
 
 /// By halving: `holds` is true up to some place, and false from there on.
 #[inline(always)]
-pub fn first_not(mut range: Range<u32>, holds: impl Fn(u32) -> bool) -> u32 {
-    while !range.is_empty() {
-        let middle = range.start + (range.end - range.start) / 2;
-        match holds(middle) {
-            true => range.start = middle + 1,
-            false => range.end = middle,
-        }
+pub fn first_not(range: Range<u32>, holds: impl Fn(u32) -> bool) -> u32 {
+    let (mut start, mut len) = (range.start, range.len() as u32);
+    while len > 0 {
+        let half = len / 2;
+        start = select_unpredictable(holds(start + half), start + len - half, start);
+        len = half;
     }
-    range.start
+    start
 }
 
 pub struct Matcher {
@@ -139,6 +152,13 @@ impl Matcher {
         column.gather(self.rows())
     }
 
+    /// The rows with this key. NULL equals NULL here.
+    pub fn range<'a>(&self, key: impl Iterator<Item = Value<'a>> + Clone) -> Range<u32> {
+        self.groups
+            .find(key)
+            .map_or(0..0, |it| self.members.range(it))
+    }
+
     /// For each row of the other side, the rows with its key. NULL equals NULL here.
     pub fn ranges(&self, keys: &[Column], len: usize) -> Vec<Range<u32>> {
         self.ranges_of(&self.groups.find_each(keys, len))
@@ -153,8 +173,25 @@ impl Matcher {
     }
 }
 
+/// A binary tree over `len` places, in which the children of node `n` are `2n` and `2n + 1`. The
+/// leaves are its second half, and those past the places are [`RowIndex::ABSENT`].
+pub(crate) fn tree_of(
+    len: usize,
+    leaf: impl Fn(usize) -> u32,
+    parent: impl Fn(u32, u32) -> u32,
+) -> Vec<u32> {
+    let leaves = len.next_power_of_two();
+    let mut tree = vec![RowIndex::ABSENT; 2 * leaves];
+    (0..len).for_each(|at| tree[leaves + at] = leaf(at));
+    for node in (1..leaves).rev() {
+        tree[node] = parent(tree[2 * node], tree[2 * node + 1]);
+    }
+    tree
+}
+
 /// Finds the values that are within a bound, without sorting them, and without a look at most of
 /// the others. It serves for a second bound, as where periods must overlap.
+#[derive(Clone)]
 pub struct Extremes {
     values: Array,
     comparison: Comparison,
@@ -164,18 +201,15 @@ pub struct Extremes {
 
 impl Extremes {
     pub fn new(values: Array, comparison: Comparison) -> Extremes {
-        let leaves = values.len().next_power_of_two();
-        let mut tree = vec![RowIndex::ABSENT; 2 * leaves];
-        for at in (0..values.len()).filter(|at| !values.is_null(*at)) {
-            tree[leaves + at] = at as u32;
-        }
-        for node in (1..leaves).rev() {
-            tree[node] = match (tree[2 * node], tree[2 * node + 1]) {
-                (RowIndex::ABSENT, only) | (only, RowIndex::ABSENT) => only,
-                (a, b) if comparison.holds(&values.get(a as usize), &values.get(b as usize)) => a,
-                (_, b) => b,
-            };
-        }
+        let place = |at: usize| match values.is_null(at) {
+            true => RowIndex::ABSENT,
+            false => at as u32,
+        };
+        let tree = tree_of(values.len(), place, |a, b| match (a, b) {
+            (RowIndex::ABSENT, only) | (only, RowIndex::ABSENT) => only,
+            _ if comparison.holds(&values.get(a as usize), &values.get(b as usize)) => a,
+            _ => b,
+        });
         Extremes {
             values,
             comparison,
@@ -183,13 +217,17 @@ impl Extremes {
         }
     }
 
+    /// Whether a value under the node is within the bound.
+    #[inline(always)]
+    pub(crate) fn has_one(&self, node: usize, bound: &Value) -> bool {
+        let at = self.tree[node];
+        at != RowIndex::ABSENT && self.comparison.holds(&self.values.get(at as usize), bound)
+    }
+
     /// The first place in the range whose value is within the bound.
     pub fn first(&self, range: Range<u32>, bound: &Value) -> Option<u32> {
         let leaves = self.tree.len() / 2;
-        let has_one = |node: usize| {
-            let at = self.tree[node];
-            at != RowIndex::ABSENT && self.comparison.holds(&self.values.get(at as usize), bound)
-        };
+        let has_one = |node: usize| self.has_one(node, bound);
         let mut node = leaves + range.clone().next()? as usize;
         // On to the right, in ever larger strides, and then down.
         while !has_one(node) {

@@ -1,12 +1,13 @@
-//! Joining two sorted inputs, with a cursor in each.
+//! Merging and joining two sorted inputs, with a cursor in each.
 
 use std::{cmp::Ordering, iter};
 
-use rowplay_table::Value;
+use rowplay_table::{Value, in_batches};
 
 use crate::{
     join::{JoinKind, NO_ROW, Pairs},
     order::{self, Criterion},
+    rows,
 };
 
 /// Both inputs, in the order in which the cursors go through them.
@@ -28,15 +29,21 @@ impl Merge {
     /// For two inputs of these lengths, each sorted by its keys.
     pub fn new(lens: [usize; 2], keys: [Vec<Criterion>; 2], kind: JoinKind) -> Merge {
         // The right input may have its NULLs at the other end.
-        let rows = [
-            (0..lens[0] as u32).collect(),
-            order::sorted(lens[1], &keys[1]),
-        ];
+        let rows = [rows::all(lens[0]), in_order(rows::all(lens[1]), &keys[1])];
         Merge { keys, rows, kind }
     }
 
     pub fn pairs(&self) -> Result<Pairs, String> {
-        Pairs::new(|pair| self.moves().for_each(|it| self.pair(&it, pair)))
+        // How many rows of each side each move takes, and whether they match.
+        let taken = |it: Move| (it.rows.map(|rows| rows.len() as u32), self.matches(&it));
+        let moves = Vec::from_iter(self.moves().map(taken));
+        Pairs::new(|pair| {
+            let mut rest = self.rows.each_ref().map(Vec::as_slice);
+            for (lens, is_match) in &moves {
+                let rows = [0, 1].map(|side| rest[side].split_off(..lens[side] as usize));
+                self.pair_up(rows.map(Option::unwrap_or_default), *is_match, pair);
+            }
+        })
     }
 
     pub fn matches(&self, taken: &Move) -> bool {
@@ -45,8 +52,12 @@ impl Merge {
 
     /// Hands over a move's left and right rows, every one of which pairs with every other.
     pub fn pair(&self, taken: &Move, pair: &mut dyn FnMut(&[u32], &[u32])) {
-        let [left, right] = taken.rows;
-        if self.matches(taken) {
+        self.pair_up(taken.rows, self.matches(taken), pair);
+    }
+
+    fn pair_up(&self, rows: [&[u32]; 2], is_match: bool, pair: &mut dyn FnMut(&[u32], &[u32])) {
+        let [left, right] = rows;
+        if is_match {
             return pair(left, right);
         }
         if self.kind.keeps_left {
@@ -77,6 +88,33 @@ impl Merge {
                 rows,
             })
         })
+    }
+}
+
+/// As [`order::sorted`], for two sorted inputs that stand one after the other.
+pub fn interleaved([first, second]: [usize; 2], keys: &[Criterion]) -> Vec<u32> {
+    let len = first + second;
+    let sides =
+        [0..first, first..len].map(|it| in_order((it.start as u32..it.end as u32).collect(), keys));
+    let (mut merged, mut rest) = (Vec::with_capacity(len), sides.each_ref().map(Vec::as_slice));
+    in_batches(len, |batch| {
+        for _ in batch {
+            let is_second = match rest {
+                [[a, ..], [b, ..]] => compare(keys, *a, keys, *b).is_gt(),
+                [own, _] => own.is_empty(),
+            };
+            merged.extend(rest[usize::from(is_second)].split_off_first());
+        }
+    });
+    merged
+}
+
+/// The rows sorted, as they mostly are already.
+fn in_order(rows: Vec<u32>, keys: &[Criterion]) -> Vec<u32> {
+    let all = 0..rows.len();
+    match rows.is_sorted_by(|a, b| compare(keys, *a, keys, *b).is_le()) {
+        true => rows,
+        false => order::sort_each(rows, iter::once(all), keys),
     }
 }
 

@@ -2,9 +2,14 @@
 
 use std::{cmp::Ordering, iter, ops::Range};
 
-use rowplay_table::{Column, Decimal, Timestamp, Value, in_batches};
+use rowplay_table::{Array, Column, Decimal, Timestamp, Value, Values, in_batches};
 
-use crate::{fingerprint::time_parts, groups::Groups, packing::Packing};
+use crate::{
+    fingerprint::time_parts,
+    groups::{self, Groups},
+    packing::Packing,
+    radix,
+};
 
 /// One column to sort by.
 #[derive(Clone, Debug)]
@@ -78,9 +83,26 @@ pub fn sort_each(
     ranges: impl IntoIterator<Item = Range<usize>>,
     criteria: &[Criterion],
 ) -> Vec<u32> {
-    let (mut coded, (width, packed)) = (Vec::<u128>::new(), packed(criteria, rows.len()));
-    let ranges = ranges.into_iter().filter(|range| range.len() > 1);
-    let mut unsorted = Vec::from_iter(ranges.map(|range| (range, 0, 0)));
+    let (mut coded, (packing, packed)) = (Vec::<u128>::new(), packed(criteria, rows.len()));
+    // Each has the criterion that is next, and the chunk of its values.
+    let (width, mut unsorted) = (packing.width(), Vec::new());
+    for range in ranges.into_iter().filter(|range| range.len() > 1) {
+        let (start, own) = (range.start, &mut rows[range.clone()]);
+        if width == 0 || own.len() < radix::FEWEST_ROWS || !own.is_sorted() {
+            unsorted.push((range, 0, 0));
+            continue;
+        }
+        let next = if packing.size() > radix::MOST_CODES {
+            0
+        } else {
+            width
+        };
+        radix::sort(own, &packed, packing.size(), &mut |tied| {
+            if next < criteria.len() {
+                unsorted.push((start + tied.start..start + tied.end, next, 0));
+            }
+        });
+    }
     while let Some((range, key, depth)) = unsorted.pop() {
         let Some(criterion) = criteria.get(key) else {
             continue;
@@ -125,22 +147,45 @@ pub fn sorted_within(groups: &Groups, criteria: impl IntoIterator<Item = Criteri
     sort_each(members.rows, ranges, &Vec::from_iter(criteria))
 }
 
-/// How many of the first criteria can be packed, and each row's code for them. That takes a look at
-/// every row, and so is done only if many of them are to be sorted.
-fn packed(criteria: &[Criterion], sorted: usize) -> (usize, Vec<u64>) {
-    let (mut packing, mut codes) = (Packing::default(), Vec::new());
+/// The packing of as many of the first criteria as can be packed, and each row's code. That takes a
+/// look at every row, and so is done only if many of them are to be sorted.
+fn packed(criteria: &[Criterion], sorted: usize) -> (Packing, Vec<u64>) {
+    let (mut packing, mut columns, mut codes) = (Packing::default(), Vec::new(), Vec::new());
     let len = criteria.first().map_or(0, |first| first.column.len());
     if sorted > len / 8 {
-        (criteria.iter()).try_for_each(|it| packing.add(&it.column, it.descending, it.nulls_first));
+        criteria.iter().try_for_each(|it| {
+            // Past this size few rows may tie, and then few need their text looked at.
+            let column = match it.column.ty().is_text() && packing.size() < len as u64 {
+                true => ranks(&it.column)?,
+                false => it.column.clone(),
+            };
+            packing.add(&column, it.descending, it.nulls_first)?;
+            columns.push(column);
+            Some(())
+        });
     }
-    let arrays = packing
-        .arrays(criteria.iter().map(|it| &it.column))
-        .unwrap_or_default();
+    let arrays = packing.arrays(&columns).unwrap_or_default();
     if !arrays.is_empty() {
         codes.reserve(len);
         in_batches(len, |rows| codes.extend(packing.codes(&arrays, rows)));
     }
-    (packing.width(), codes)
+    (packing, codes)
+}
+
+/// Numbers that order as the values do, if those repeat enough that it pays to sort each only once.
+fn ranks(column: &Column) -> Option<Column> {
+    let (groups, nulls) = (
+        Groups::of_repeated_text(column)?,
+        column.array()?.null_flags(),
+    );
+    let values = column.take(&groups.firsts.into());
+    let order = sorted(values.len(), &[Criterion::new(&values, false)]);
+    let ranks = groups::scatter(order.len(), order.into_iter().zip(0..));
+    let ranks = groups
+        .of_row
+        .iter()
+        .map(|it| ranks.as_slice()[*it as usize].into());
+    Some(Array::new(Values::Integer(ranks.collect()), nulls.to_vec()).into())
 }
 
 const CHUNK_BITS: u32 = 95;
@@ -254,6 +299,8 @@ mod tests {
             )),
             Just((Type::Float, "-?[0-2](e-?[1-9]0)?")),
             Just((Type::TEXT, "(a{10}|a{21})?[aé\\x00]{0,3}")),
+            Just((Type::Integer, "-?[0-2]|[12]0{11}[0-2]")),
+            Just((Type::Timestamp, "[19]999-[01]1-[02]1( [02]3:[05]9:5[89])?")),
             Just((Type::Boolean, "true|false")),
             Just((
                 Type::Timestamp,
@@ -285,15 +332,21 @@ mod tests {
         })]
 
         #[test]
-        fn chunks_order_as_values_do(criteria in prop::collection::vec(column(30), 1..3)) {
-            let mut want: Vec<u32> = (0..30).collect();
+        fn chunks_order_as_values_do(
+            mut criteria in prop::collection::vec(column(30), 1..4),
+            // Many rows are sorted in other ways.
+            len in prop_oneof![Just(30), Just(1500_usize)],
+        ) {
+            let rows = (0..len as u32).map(|row| row * 7 % 31 % 30).collect();
+            criteria.iter_mut().for_each(|it| it.column = it.column.take(&rows));
+            let mut want: Vec<u32> = (0..len as u32).collect();
             want.sort_by(|a, b| {
                 let compare = |key: &Criterion| {
                     key.compare(&key.column.get(*a as usize), &key.column.get(*b as usize))
                 };
                 criteria.iter().map(compare).fold(Ordering::Equal, Ordering::then)
             });
-            prop_assert_eq!(sorted(30, &criteria), want);
+            prop_assert_eq!(sorted(len, &criteria), want);
         }
     }
 }

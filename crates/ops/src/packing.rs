@@ -1,11 +1,11 @@
-//! Keys of whole numbers, days and short decimals, packed into one number for each row.
+//! Keys of whole numbers, days, seconds and short decimals, packed into one number for each row.
 //!
 //! The numbers are equal, and in order, just as the keys are. They are far quicker to sort and to
 //! look up, and where they lie close together they need no hash.
 
 use std::{borrow::Cow, hint::select_unpredictable, ops::Range};
 
-use rowplay_table::{Array, Column, Date, Decimal, Type, Value, Values, in_batches};
+use rowplay_table::{Array, Column, Date, Decimal, Timestamp, Type, Value, Values, in_batches};
 
 /// Set in the code of a key that lies outside those that the packing was made for.
 pub const OUTSIDE: u64 = 1 << 63;
@@ -26,14 +26,22 @@ struct Field {
 enum Unit {
     Places(u8),
     Day,
+    Second,
 }
 
 /// `None` unless all its values are whole numbers of one unit.
 fn unit(column: &Column) -> Option<(Unit, &Array)> {
-    let is_likely = matches!(column.ty(), Type::Integer | Type::DECIMAL | Type::Date);
+    let is_likely = matches!(
+        column.ty(),
+        Type::Integer | Type::DECIMAL | Type::Date | Type::Timestamp
+    );
     let array = Some(column).filter(|_| is_likely)?.array()?;
     match array.values() {
         Values::Date(_) => Some((Unit::Day, array)),
+        Values::Timestamp(all) => {
+            let is_whole = array.all_or_null(|row| all[row].subsec_nanosecond() == 0);
+            is_whole.then_some((Unit::Second, array))
+        }
         _ => Some((Unit::Places(array.common_scale()?), array)),
     }
 }
@@ -44,11 +52,18 @@ fn day(date: Date) -> i64 {
     i64::from(date.year()) * 372 + i64::from(date.month()) * 31 + i64::from(date.day())
 }
 
+#[inline(always)]
+fn second(time: Timestamp) -> i64 {
+    let minute = (day(time.date()) * 24 + i64::from(time.hour())) * 60 + i64::from(time.minute());
+    minute * 60 + i64::from(time.second())
+}
+
 fn numbers(array: &Array, rows: Range<usize>) -> Cow<'_, [i64]> {
     match array.values() {
         Values::Integer(all) => all[rows].into(),
         Values::Decimal(all) => all[rows].iter().map(|it| it.units() as i64).collect(),
         Values::Date(all) => all[rows].iter().map(|it| day(*it)).collect(),
+        Values::Timestamp(all) => all[rows].iter().map(|it| second(*it)).collect(),
         _ => Cow::default(),
     }
 }
@@ -155,6 +170,11 @@ impl Packing {
                 Value::Integer(integer) => Some(units(integer.into())?),
                 Value::Decimal(decimal) => Some(units(decimal)?),
                 Value::Date(date) if field.unit == Unit::Day => Some(day(date)),
+                Value::Timestamp(time)
+                    if field.unit == Unit::Second && time.subsec_nanosecond() == 0 =>
+                {
+                    Some(second(time))
+                }
                 _ => return None,
             };
             Some(field.after(code, number))

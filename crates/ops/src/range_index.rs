@@ -1,163 +1,143 @@
 //! Finding a group's first or last row whose values lie in some ranges.
+//!
+//! The group is sorted for the first test, which then leaves a range of it. Binary trees over the
+//! sorted rows tell which parts of that range may have a row that passes the other tests, and
+//! that is wanted more than those found so far.
 
-use std::ops::Range;
+use std::{cmp::Ordering, ops::Range};
 
-use rowplay_table::Column;
+use rowplay_table::{Array, Column, RowIndex, Value};
 
-use crate::{
-    groups::Groups,
-    order::{self, Criterion},
-};
+use crate::matcher::{Comparison, Extremes, Matcher, first_not, tree_of};
 
-/// Each group's rows, sorted by the columns and read as a tree: the middle row of a span is its
-/// root, and sums it up, so that a search can pass over a span that has nothing for it.
-pub struct RangeIndex {
-    rows: Vec<u32>,
-    /// Where each group starts among `rows`, and where the last one ends.
-    starts: Vec<usize>,
+const ABSENT: u32 = RowIndex::ABSENT;
+
+pub(crate) struct RangeIndex {
+    /// The first test with its sorted values, if it is a bound.
+    sorted: Option<(Array, Comparison)>,
+    others: Vec<Test>,
     wants_last: bool,
-    /// For each root, the row of its span that is wanted most.
-    favourites: Vec<u32>,
-    /// For each column and each root, the rows of its span with the least value, with the greatest,
-    /// and with NULL. If a comparison holds for none of these, it holds for no row of the span.
-    extremes: Vec<Vec<[u32; 3]>>,
+    /// For each node, the best [rank](RangeIndex::rank) under it.
+    ranks: Vec<u32>,
+}
+
+struct Test {
+    /// If a row under a node passes, one of these does.
+    ends: Vec<Extremes>,
+    /// For each node, a place under it with NULL. Empty unless NULL passes as equal to NULL.
+    nulls: Vec<u32>,
+}
+
+impl Test {
+    fn new(values: Array, comparison: Comparison) -> Test {
+        let null = |at: usize| {
+            if values.is_null(at) {
+                at as u32
+            } else {
+                ABSENT
+            }
+        };
+        let ends = match comparison {
+            Comparison::NotEqual => vec![Comparison::Less, Comparison::Greater],
+            bound => vec![bound],
+        };
+        Test {
+            ends: Vec::from_iter(ends.into_iter().map(|it| Extremes::new(values.clone(), it))),
+            nulls: match values.has_nulls() && comparison.accepts(Ordering::Equal) {
+                true => tree_of(values.len(), null, u32::min),
+                false => Vec::new(),
+            },
+        }
+    }
+
+    #[inline]
+    fn passes_under(&self, node: usize, bound: &Value) -> bool {
+        match bound {
+            Value::Null => self.nulls.get(node).is_some_and(|at| *at != ABSENT),
+            _ => self.ends.iter().any(|it| it.has_one(node, bound)),
+        }
+    }
+}
+
+/// The best ranks so far. Only the first counts, unless two are wanted.
+struct Search<'a> {
+    bounds: &'a [Value<'a>],
+    wants_two: bool,
+    best: [u32; 2],
 }
 
 impl RangeIndex {
-    /// The column that narrows a search most should come first.
-    pub fn new(groups: &Groups, columns: &[Column], wants_last: bool) -> RangeIndex {
-        let ascending = columns.iter().map(|column| Criterion::new(column, false));
-        let rows = order::sorted_within(groups, ascending);
-        let mut starts = vec![0];
-        for group in groups.chunks(&rows) {
-            starts.push(starts[starts.len() - 1] + group.len());
-        }
-        let mut favourites = rows.clone();
-        let favourite = |a: u32, b: u32| if wants_last { a.max(b) } else { a.min(b) };
-        sum_up(&starts, &mut favourites, &favourite);
-        let extremes = |column: &Column| {
-            let ends = [(false, false), (true, false), (false, true)];
-            let ends = ends.map(|(descending, nulls_first)| Criterion {
-                nulls_first,
-                ..Criterion::new(column, descending)
-            });
-            let value = |row: u32| column.scan(row as usize);
-            let mut extremes = Vec::from_iter(rows.iter().map(|row| [*row; 3]));
-            sum_up(&starts, &mut extremes, &|a, b| {
-                let is_a = |end: usize| ends[end].compare(&value(a[end]), &value(b[end])).is_le();
-                [0, 1, 2].map(|end| if is_a(end) { a[end] } else { b[end] })
-            });
-            extremes
-        };
+    /// It sorts the matcher's groups. Each test is `column COMPARISON bound`, and no equality.
+    pub fn new(matcher: &mut Matcher, tests: &[(Column, Comparison)], wants_last: bool) -> Self {
+        let first = tests.first().filter(|(_, it)| it.is_bound());
+        let sorted = first.map(|(column, comparison)| (matcher.sort_by(column), *comparison));
+        let (rows, others) = (matcher.rows(), &tests[usize::from(sorted.is_some())..]);
+        let test = |(column, it): &(Column, Comparison)| Test::new(column.gather(rows), *it);
+        let rank = |at: usize| RangeIndex::rank(rows[at], wants_last);
         RangeIndex {
-            extremes: columns.iter().map(extremes).collect(),
-            rows,
-            starts,
+            sorted,
+            others: others.iter().map(test).collect(),
             wants_last,
-            favourites,
+            ranks: tree_of(rows.len(), rank, u32::min),
         }
     }
 
-    /// The group's first or last row, `except` aside, for which `holds(column, row)` in every
-    /// column. Each test must be one comparison with a fixed value.
-    pub fn find(
-        &self,
-        group: usize,
-        except: Option<u32>,
-        holds: &dyn Fn(usize, u32) -> bool,
-    ) -> Option<u32> {
-        let mut found = None;
-        let span = self.starts[group]..self.starts[group + 1];
-        self.search(span, except, holds, &mut found);
-        found
+    /// Lower for a row that is wanted more. The rank of a rank is its row.
+    fn rank(row: u32, wants_last: bool) -> u32 {
+        match wants_last && row != ABSENT {
+            true => ABSENT - 1 - row,
+            false => row,
+        }
     }
 
-    fn search(
-        &self,
-        span: Range<usize>,
-        except: Option<u32>,
-        holds: &dyn Fn(usize, u32) -> bool,
-        found: &mut Option<u32>,
-    ) {
-        let Some((root, mut halves)) = halved(span) else {
-            return;
+    /// Of a group's range of the matcher's rows, the first or the last that passes, and if two are
+    /// wanted the next; or else [`RowIndex::ABSENT`]. There is a bound for each test.
+    pub fn find(&self, group: Range<u32>, bounds: &[Value], wants_two: bool) -> [u32; 2] {
+        let (range, bounds) = match (&self.sorted, bounds) {
+            (Some((values, it)), [Value::Null, rest @ ..]) if it.accepts(Ordering::Equal) => {
+                let nulls = first_not(group.clone(), |at| !values.is_null(at as usize));
+                (nulls..group.end, rest)
+            }
+            (Some((values, it)), [bound, rest @ ..]) => (it.narrow(values, group, bound), rest),
+            _ => (group, bounds),
         };
-        let beats = |row, other: Option<u32>| other.is_none_or(|it| (row > it) == self.wants_last);
-        let mut columns = 0..self.extremes.len();
-        let may_hold = |at: usize| self.extremes[at][root].iter().any(|row| holds(at, *row));
-        if !beats(self.favourites[root], *found) || !columns.clone().all(may_hold) {
+        let mut search = Search {
+            bounds,
+            wants_two,
+            best: [ABSENT; 2],
+        };
+        // The largest nodes that make up the range, from its end.
+        let leaves = self.ranks.len() / 2;
+        let (start, mut end) = (leaves + range.start as usize, leaves + range.end as usize);
+        while start < end {
+            let height = end.trailing_zeros().min((end - start).ilog2());
+            end -= 1 << height;
+            if self.is_worth(end >> height, &search) {
+                self.search(end >> height, &mut search);
+            }
+        }
+        let [first, second] = search.best.map(|it| RangeIndex::rank(it, self.wants_last));
+        [first, if wants_two { second } else { ABSENT }]
+    }
+
+    #[inline(always)]
+    fn is_worth(&self, node: usize, search: &Search) -> bool {
+        let mut tests = self.others.iter().zip(search.bounds);
+        self.ranks[node] < search.best[usize::from(search.wants_two)]
+            && tests.all(|(test, bound)| test.passes_under(node, bound))
+    }
+
+    /// Under a node that is worth it.
+    fn search(&self, node: usize, search: &mut Search) {
+        if node >= self.ranks.len() / 2 || self.others.is_empty() && !search.wants_two {
+            let (best, rank) = (search.best[0], self.ranks[node]);
+            search.best = [best.min(rank), best.max(rank)];
             return;
         }
-        let row = self.rows[root];
-        if beats(row, *found) && except != Some(row) && columns.all(|at| holds(at, row)) {
-            *found = Some(row);
-        }
-        let favourite = |half: &Range<usize>| Some(self.favourites[halved(half.clone())?.0]);
-        if favourite(&halves[1]).is_some_and(|row| beats(row, favourite(&halves[0]))) {
-            halves.reverse();
-        }
-        for half in halves {
-            self.search(half, except, holds, found);
-        }
-    }
-}
-
-/// A span's root, and the spans on either side of it.
-fn halved(span: Range<usize>) -> Option<(usize, [Range<usize>; 2])> {
-    let root = span.start.midpoint(span.end);
-    (!span.is_empty()).then_some((root, [span.start..root, root + 1..span.end]))
-}
-
-/// Replaces each root's value by all those of its span, combined.
-fn sum_up<T: Copy>(starts: &[usize], values: &mut [T], combine: &dyn Fn(T, T) -> T) {
-    fn sum<T: Copy>(span: Range<usize>, all: &mut [T], combine: &dyn Fn(T, T) -> T) -> Option<T> {
-        let (root, halves) = halved(span)?;
-        let halves = halves.map(|half| sum(half, all, combine));
-        all[root] = halves.into_iter().flatten().fold(all[root], combine);
-        Some(all[root])
-    }
-    for ends in starts.windows(2) {
-        sum(ends[0]..ends[1], values, combine);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::cell::Cell;
-
-    use rowplay_table::{Array, Schema, Table, Values};
-
-    use super::*;
-
-    #[test]
-    fn a_search_of_shuffled_bands_looks_at_few_rows() {
-        const LEN: i64 = 10_000;
-        let lows = Vec::from_iter((0..LEN).map(|row| row * 7919 % LEN * 10));
-        let highs = Vec::from_iter(lows.iter().map(|low| low + 14));
-        let columns = [&lows, &highs].map(|it| Array::from_values(Values::Integer(it.clone())));
-        let one_group = Groups::new(&Table::new(Schema::default(), vec![], lows.len()), &[]);
-        for (wants_last, tested) in [(false, 1), (true, 1), (false, 2), (true, 2)] {
-            let columns = columns.clone().map(Column::from);
-            let index = RangeIndex::new(&one_group, &columns[..tested], wants_last);
-            for key in (-5..LEN * 11).step_by(997) {
-                let test =
-                    |at, row: u32| [lows[row as usize] <= key, key <= highs[row as usize]][at];
-                let mut all = (0..LEN as u32).filter(|row| (0..tested).all(|at| test(at, *row)));
-                let mut next = || {
-                    if wants_last {
-                        all.next_back()
-                    } else {
-                        all.next()
-                    }
-                };
-                let looks = Cell::new(0);
-                let holds = |at, row| {
-                    looks.set(looks.get() + 1);
-                    test(at, row)
-                };
-                let found = index.find(0, None, &holds);
-                assert_eq!([found, index.find(0, found, &holds)], [next(), next()]);
-                assert!(looks.get() < 500, "{} looks for {key}", looks.get());
+        let better = 2 * node + usize::from(self.ranks[2 * node] != self.ranks[node]);
+        for half in [better, better ^ 1] {
+            if self.is_worth(half, search) {
+                self.search(half, search);
             }
         }
     }

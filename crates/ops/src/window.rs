@@ -1,8 +1,11 @@
 //! Each row's place among the rows of its group.
 
+use std::slice;
+
 use rowplay_table::{Column, RowIndex, Table};
 
 use crate::{
+    compare::run_starts,
     groups::{self, Groups},
     order::{self, Criterion},
 };
@@ -47,23 +50,20 @@ impl Partitions {
 
     /// Hands over the rows in their order. Neighbours with the same value in `column` tie.
     pub fn for_each_ranked(&self, column: &Column, mut take: impl FnMut(u32, Ranks)) {
-        let tie =
-            |a: &u32, b: &u32| groups::same(&column.scan(*a as usize), &column.scan(*b as usize));
-        for group in self.groups.chunks(&self.rows) {
-            let mut rank = 1;
-            for (dense_rank, tied) in (1..).zip(group.chunk_by(tie)) {
-                for (row_number, row) in (rank..).zip(tied) {
-                    take(
-                        *row,
-                        Ranks {
-                            row_number,
-                            rank,
-                            dense_rank,
-                        },
-                    );
-                }
-                rank += tied.len();
+        let starts = run_starts(slice::from_ref(column), &self.rows);
+        let (mut rank, mut dense_rank) = (0, 0);
+        for ((group, at), starts) in self.placed().zip(starts) {
+            match at {
+                0 => (rank, dense_rank) = (1, 1),
+                _ if starts => (rank, dense_rank) = (at + 1, dense_rank + 1),
+                _ => {}
             }
+            let ranks = Ranks {
+                row_number: at + 1,
+                rank,
+                dense_rank,
+            };
+            take(group[at], ranks);
         }
     }
 

@@ -46,6 +46,10 @@ impl Database for Store {
         self.session.borrow_mut().clock = clock;
     }
 
+    fn random_state(&self) -> u64 {
+        self.session.borrow().seed.get()
+    }
+
     fn set_neighbours(&self, names: Vec<String>) {
         self.edit_catalog(|catalog| catalog.neighbours = names);
     }
@@ -167,6 +171,13 @@ impl Database for Store {
 
     fn write_all(&self, table: &str, batch: &Batch) -> Result<Written> {
         batch::write(self, &self.table_named(table)?, batch)
+    }
+
+    fn misfits(&self, table: &str, rows: &Table) -> Vec<u32> {
+        let misfits = self
+            .table_named(table)
+            .and_then(|it| batch::misfits(self, &it, rows));
+        misfits.unwrap_or_default()
     }
 
     fn atomically(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<()> {

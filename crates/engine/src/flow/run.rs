@@ -334,7 +334,7 @@ impl<'a> FlowRunner<'a> {
         };
         outputs.push(match run.extras.errors.take() {
             Some(rows) => rows,
-            None => run.errors.into_rows(inputs.len())?,
+            None => run.errors.into_rows(inputs.len()),
         });
         let failed = outputs
             .last()

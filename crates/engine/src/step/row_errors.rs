@@ -1,12 +1,11 @@
 //! Rows that a step could not deal with.
 
-use std::collections::BTreeMap;
-
 use rowplay_expr::Failure;
 use rowplay_model::{Diagnostic, Edit, OutputRef, Place, Setting, names};
-use rowplay_table::{RowIndex, Table, Type, Value};
+use rowplay_ops::rows;
+use rowplay_table::{ArrayBuilder, Column, RowIndex, Table, Type, Value};
 
-use super::{Origin, Rows, column};
+use super::{Origin, Rows};
 use crate::Result;
 
 /// The failed rows of a step's first input.
@@ -15,19 +14,23 @@ pub struct RowErrors<'a> {
     input: Table,
     /// Whether another step reads them. If none does, the first one stops the run.
     pub routed: bool,
-    failed: BTreeMap<u32, String>,
+    /// For each row, the place of its cause, or [`RowIndex::ABSENT`]. Empty until one fails.
+    failed: Vec<u32>,
+    causes: ArrayBuilder,
+    count: u32,
     /// The row that stopped the run.
     pub stopped_at: Option<usize>,
 }
 
 impl<'a> RowErrors<'a> {
     pub fn new(step: &'a Place, input: Table, routed: bool) -> RowErrors<'a> {
-        let failed = BTreeMap::new();
         RowErrors {
             step,
             input,
             routed,
-            failed,
+            failed: Vec::new(),
+            causes: ArrayBuilder::new(Type::TEXT),
+            count: 0,
             stopped_at: None,
         }
     }
@@ -43,9 +46,12 @@ impl<'a> RowErrors<'a> {
             let error = self.stop_at(row, cause);
             return Err(self.offering_route(error));
         }
-        self.failed
-            .entry(row as u32)
-            .or_insert_with(|| cause.message.clone());
+        if !self.has(row as u32) {
+            self.causes.push(Value::text(&*cause.message))?;
+            self.failed.resize(self.input.len(), RowIndex::ABSENT);
+            self.failed[row] = self.count;
+            self.count += 1;
+        }
         Ok(())
     }
 
@@ -62,12 +68,18 @@ impl<'a> RowErrors<'a> {
     }
 
     pub fn has(&self, row: u32) -> bool {
-        self.failed.contains_key(&row)
+        self.failed
+            .get(row as usize)
+            .is_some_and(|it| *it != RowIndex::ABSENT)
     }
 
     pub fn surviving_rows(&self) -> Vec<u32> {
-        let mut rows = Vec::from_iter(0..self.input.len() as u32);
-        if !self.failed.is_empty() {
+        self.surviving(rows::all(self.input.len()))
+    }
+
+    /// Those of these rows that have not failed.
+    pub fn surviving(&self, mut rows: Vec<u32>) -> Vec<u32> {
+        if !self.is_empty() {
             rows.retain(|row| !self.has(*row));
         }
         rows
@@ -104,12 +116,13 @@ impl<'a> RowErrors<'a> {
     }
 
     /// The `errors` output of a step with this many inputs.
-    pub fn into_rows(self, inputs: usize) -> Result<Rows> {
-        let causes = column(Type::TEXT, self.failed.values().map(Value::text))?;
-        let index: RowIndex = self.failed.into_keys().collect();
+    pub fn into_rows(self, inputs: usize) -> Rows {
+        let failed = (0..).zip(self.failed).filter(|it| it.1 != RowIndex::ABSENT);
+        let (index, places): (Vec<u32>, Vec<u32>) = failed.unzip();
+        let causes = Column::from(self.causes.finish()).take(&places.into());
         let mut rows = Rows::picked(&self.input, index).adding([causes]);
         rows.origins.resize(inputs, Origin::NONE);
-        Ok(rows)
+        rows
     }
 }
 

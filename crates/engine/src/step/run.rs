@@ -6,7 +6,7 @@ use rowplay_expr::Assignment;
 use rowplay_model::{Diagnostic, report::Counts};
 use rowplay_table::{RowIndex, Table, write};
 
-use super::{Callable, Calls, MatchCounts, Pace, RowErrors, Rows};
+use super::{Callable, Calls, Pace, RowErrors, Rows};
 use crate::{Result, database::Database, provenance::Lineage};
 
 pub struct RunContext<'a> {
@@ -95,16 +95,6 @@ impl<'a> RunContext<'a> {
         if let Some(database) = &self.database {
             database.set_author_rows(first..first + rows);
         }
-    }
-
-    /// For a step that runs a query for each row, and has given a row for each of `asked`.
-    pub fn count_answers(&mut self, asked: &[u32]) {
-        let is_answered = |row: &u32| self.extras.unanswered.binary_search(row).is_err();
-        let counts = MatchCounts::count(
-            self.input().len(),
-            asked.iter().copied().filter(is_answered),
-        );
-        self.extras.matches = Some(counts.in_words("row"));
     }
 
     /// The first input's rows that have not failed.

@@ -1,5 +1,3 @@
-use std::iter;
-
 use rowplay_ops::allow_rows;
 use rowplay_table::{Array, Values};
 
@@ -109,8 +107,9 @@ N
         let numbers =
             || Array::from_values(Values::Integer((1..=self.count as i64).collect())).into();
         let mut columns = Vec::from_iter(self.numbered.then(numbers));
+        let again = RowIndex::from(vec![0; self.count]);
         for (ty, value) in &self.constants {
-            columns.push(column(*ty, iter::repeat_n(value.borrowed(), self.count))?);
+            columns.push(column(*ty, [value.borrowed()])?.take(&again));
         }
         Ok(vec![Rows {
             columns,

@@ -129,8 +129,10 @@ CARD,DAY
 
 impl RemoveDuplicates {
     fn groups(&self, input: &Table) -> Result<Groups> {
-        let groups = Groups::collated(input, &self.keys, self.collation)?;
-        Ok(if self.adjacent { groups.runs() } else { groups })
+        Ok(match self.adjacent {
+            true => Groups::runs(input, &self.keys, self.collation)?,
+            false => Groups::collated(input, &self.keys, self.collation)?,
+        })
     }
 }
 

@@ -1,6 +1,7 @@
 use rowplay_model::{Dialect, Edit};
 use rowplay_ops::{
     collation::Letters,
+    compare::run_starts,
     groups,
     order::{self, Criterion},
 };
@@ -158,14 +159,11 @@ SMITH
         let criteria = criteria.collect::<Result<Vec<_>>>()?;
         let mut rows = order::sorted(input.len(), &criteria);
         if self.distinct {
-            let keys: Vec<_> = criteria[..self.keys.len()]
+            let keys = criteria[..self.keys.len()]
                 .iter()
-                .map(|key| &key.column)
-                .collect();
-            rows.dedup_by(|a, b| {
-                keys.iter()
-                    .all(|key| groups::same(&key.scan(*a as usize), &key.scan(*b as usize)))
-            });
+                .map(|it| it.column.clone());
+            let mut starts = run_starts(&Vec::from_iter(keys), &rows).into_iter();
+            rows.retain(|_| starts.next() == Some(true));
         }
         Ok(vec![Rows::picked(input, rows).picking(&self.picks)])
     }

@@ -1,4 +1,4 @@
-use rowplay_ops::order;
+use rowplay_ops::merge;
 
 use super::{
     common::{
@@ -100,7 +100,7 @@ ID,ITEM
         for (criterion, found) in criteria.iter_mut().zip(found) {
             criterion.nulls_first = found.nulls_first;
         }
-        let merged = order::sorted(stacked.len(), &criteria);
+        let merged = merge::interleaved([0, 1].map(|at| run.inputs[at].len()), &criteria);
         let first = run.input().len() as u32;
         let sides = [
             merged

@@ -1,5 +1,6 @@
 use rowplay_expr::Condition;
 use rowplay_model::{Dialect, OutputRef};
+use rowplay_ops::rows::without;
 
 use super::{common::expressions, prelude::*};
 
@@ -137,17 +138,14 @@ SMITH
                 run.errors.fail(row, it)
             })?;
             match self.to_all {
-                true => rest.retain(|row| rows.kept.binary_search(row).is_err()),
+                true => rest = without(&rest, &rows.kept),
                 false => rest = rows.rest,
             }
             outputs.push(rows.kept);
         }
         outputs.push(rest);
         // A row that failed a later condition goes to no other output.
-        let surviving = |mut rows: Vec<u32>| {
-            rows.retain(|row| !run.errors.has(*row));
-            Rows::picked(input, rows)
-        };
+        let surviving = |rows| Rows::picked(input, run.errors.surviving(rows));
         Ok(outputs.into_iter().map(surviving).collect())
     }
 }
@@ -190,7 +188,7 @@ impl Explain for Split {
                 Ok(())
             });
             match self.to_all {
-                true => asked.retain(|row| failed.binary_search(row).is_err()),
+                true => asked = without(&asked, &failed),
                 false => asked = rows.unwrap_or_default().rest,
             }
         }

@@ -145,18 +145,20 @@ ID,CITY,STATE
     async fn run(&self, run: &mut RunContext<'_>) -> Result<Vec<Rows>> {
         let (mut pieces, width) = (TableBuilder::new(self.into.clone()), self.into.len());
         for (row, cell) in run.input().column(self.cutter.column).iter().enumerate() {
-            let text = cell.to_string();
-            let count = self.cutter.cut(&text, usize::MAX).count();
-            if count > width && self.on_extra == OnExtra::Error {
+            let (text, passed) = (fields::printed(&cell), pieces.len());
+            let mut cut = self
+                .cutter
+                .cut(&text, width + usize::from(self.on_extra != OnExtra::Keep));
+            pieces.push(cut.by_ref().take(width))?;
+            if self.on_extra == OnExtra::Error && cut.next().is_some() {
+                pieces.truncate(passed);
+                let count = self.cutter.cut(&text, usize::MAX).count();
                 let columns = names::count(width, "column");
                 let cause = format!(
                     "{} has {count} pieces for {columns}, and PDI would silently drop the rest",
                     cell.quoted()
                 );
                 run.errors.reject(row, cause)?;
-            } else {
-                let most = width + usize::from(self.on_extra == OnExtra::Drop);
-                pieces.push(self.cutter.cut(&text, most).take(width))?;
             }
         }
         let rows = run.survivors().adding(pieces.finish().columns().to_vec());

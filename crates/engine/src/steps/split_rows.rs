@@ -1,5 +1,5 @@
 use rowplay_ops::allow_rows;
-use rowplay_table::ArrayBuilder;
+use rowplay_table::{Array, ArrayBuilder, Values};
 
 use super::{common::fields::Cutter, prelude::*};
 
@@ -94,16 +94,16 @@ POST,TAGS,PLACE
 
     async fn run(&self, run: &mut RunContext<'_>) -> Result<Vec<Rows>> {
         let cells = run.input().column(self.cutter.column);
-        let count = |cell: Value| self.cutter.cut(&cell.to_string(), usize::MAX).count() as u64;
+        let count =
+            |cell: Value| self.cutter.cut(&fields::printed(&cell), usize::MAX).count() as u64;
         let len = allow_rows(cells.iter().map(count).sum())?;
-        let mut index = Vec::with_capacity(len);
-        let [mut pieces, mut places] =
-            [Type::TEXT, Type::Integer].map(|ty| ArrayBuilder::with_capacity(ty, len));
+        let (mut index, mut places) = (Vec::with_capacity(len), Vec::new());
+        let mut pieces = ArrayBuilder::with_capacity(Type::TEXT, len);
         for (row, cell) in (0..).zip(cells.iter()) {
-            for (place, piece) in (1..).zip(self.cutter.cut(&cell.to_string(), usize::MAX)) {
+            for (place, piece) in (1..).zip(self.cutter.cut(&fields::printed(&cell), usize::MAX)) {
                 index.push(row);
                 pieces.push(piece)?;
-                places.push(Value::Integer(place))?;
+                places.extend(self.numbered.then_some(place));
             }
         }
         let mut rows = Rows::picked(run.input(), index);
@@ -111,7 +111,8 @@ POST,TAGS,PLACE
             true => rows.columns.push(pieces.finish().into()),
             false => rows.columns[self.cutter.column] = pieces.finish().into(),
         }
-        Ok(vec![rows.adding(self.numbered.then(|| places.finish()))])
+        let places = Array::from_values(Values::Integer(places));
+        Ok(vec![rows.adding(self.numbered.then_some(places))])
     }
 }
 

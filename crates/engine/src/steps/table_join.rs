@@ -1,7 +1,9 @@
-use rowplay_ops::allow_rows;
 use rowplay_table::{Schema, TableBuilder};
 
-use super::{common::bound_sql::BoundSql, prelude::*};
+use super::{
+    common::{answers::Answers, bound_sql::BoundSql},
+    prelude::*,
+};
 use crate::{sql_lowering::Pairing, sql_text::detached};
 
 pub struct TableJoin {
@@ -106,29 +108,36 @@ Chen,,
         if query.schema() != self.added {
             return Err("an earlier step has changed the columns that the query gives".into());
         }
-        let (mut results, mut asked) = (TableBuilder::new(query.schema()), Vec::new());
-        let parameters = input.columns_at(&self.query.parameters);
+        let (parameters, mut values) = (input.columns_at(&self.query.parameters), Vec::new());
+        let mut answers = Answers::new(
+            parameters.clone(),
+            input.len(),
+            query.schema(),
+            self.outer_join,
+        );
         for row in 0..input.len() {
-            run.pace.tick(row).await?;
             run.counts.queries += 1;
-            let values = Vec::from_iter(parameters.iter().map(|it| it.scan(row)));
+            let state = database.random_state();
+            if let Some(rows) = answers.known(row, state) {
+                answers.give(row, rows, run)?;
+                continue;
+            }
+            run.pace.tick(row).await?;
+            values.clear();
+            values.extend(parameters.iter().map(|it| it.scan(row)));
             match query.rows(&values) {
-                Ok(found) if found.is_empty() && self.outer_join => {
-                    results.push([])?;
-                    run.extras.unanswered.push(row as u32);
-                }
                 Ok(found) => {
-                    let count = found.len().min(self.limit);
-                    allow_rows((results.len() + count) as u64)?;
-                    (0..count).try_for_each(|nth| results.push(found.row(nth)))?;
+                    let mut rows = 0..found.len().min(self.limit);
+                    let add = |all: &mut TableBuilder| {
+                        rows.try_for_each(|at| Ok(all.push(found.row(at))?))
+                    };
+                    let rows = answers.add(row, state, add)?;
+                    answers.give(row, rows, run)?;
                 }
                 Err(error) => run.errors.reject(row, detached(error))?,
             }
-            asked.resize(results.len(), row as u32);
         }
-        run.count_answers(&asked);
-        let added = results.finish().columns().to_vec();
-        Ok(vec![Rows::picked(input, asked).adding(added)])
+        Ok(vec![answers.finish(run)])
     }
 }
 

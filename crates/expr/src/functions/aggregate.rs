@@ -2,6 +2,7 @@
 
 use std::{cmp::Ordering, collections::HashSet};
 
+use rowplay_ops::totals;
 use rowplay_table::{Array, Column, Decimal, Type, Value, Values, in_batches};
 
 use super::Function;
@@ -78,11 +79,9 @@ pub(super) const FUNCTIONS: &[Function<Aggregation>] = &[
         examples: &[("COUNT_DISTINCT(N)", "2"), ("COUNT(DISTINCT N)", "2")],
         build: |call| {
             aggregate(call, Want::Any, Some(Type::Integer), |groups| {
-                groups.fold(Vec::push, |mut values| {
-                    values.sort_unstable_by(|a, b| a.compare(b).unwrap_or(Ordering::Equal));
-                    values.dedup();
-                    Ok(Value::Integer(values.len() as i64))
-                })
+                let counts =
+                    totals::distinct_counts(groups.values, groups.group_of_row, groups.count);
+                counts.into_iter().map(Value::Integer).map(Ok).collect()
             })
         },
     },
@@ -97,7 +96,9 @@ pub(super) const FUNCTIONS: &[Function<Aggregation>] = &[
         build: |call| {
             let ty = call.ty(0);
             aggregate(call, Want::Number, Some(ty), move |groups| {
-                groups.fold(|total: &mut Total, n| total.add(&n), |total| total.sum(ty))
+                groups.quick(totals::Total::Sum).unwrap_or_else(|| {
+                    groups.fold(|total: &mut Total, n| total.add(&n), |total| total.sum(ty))
+                })
             })
         },
     },
@@ -118,25 +119,25 @@ pub(super) const FUNCTIONS: &[Function<Aggregation>] = &[
         signature: "MIN(value [, condition])",
         help: "The lowest number, the earliest date, or the first text by code point.",
         examples: &[("MIN(N)", "10")],
-        build: |call| pick(call, |new, old| new.compare(old) == Some(Ordering::Less)),
+        build: |call| extreme(call, totals::Total::Least, Ordering::Less),
     },
     Function {
         signature: "MAX(value [, condition])",
         help: "The highest number, the latest date, or the last text by code point.",
         examples: &[("MAX(N)", "40"), ("MAX(N) - MIN(N)", "30")],
-        build: |call| pick(call, |new, old| new.compare(old) == Some(Ordering::Greater)),
+        build: |call| extreme(call, totals::Total::Greatest, Ordering::Greater),
     },
     Function {
         signature: "FIRST(value [, condition])",
         help: "The first value that is not NULL.",
         examples: &[("FIRST(N)", "10"), ("FIRST(N, N > 10)", "40")],
-        build: |call| pick(call, |_, _| false),
+        build: |call| pick(call, false),
     },
     Function {
         signature: "LAST(value [, condition])",
         help: "The last value that is not NULL.",
         examples: &[("LAST(N)", "10")],
-        build: |call| pick(call, |_, _| true),
+        build: |call| pick(call, true),
     },
     Function {
         signature: "LISTAGG(value [, separator [, condition]])",
@@ -236,6 +237,21 @@ impl Aggregation {
 }
 
 impl<'a> GroupedValues<'a> {
+    fn quick(self, total: totals::Total) -> Option<Vec<Computed<'a>>> {
+        let totals = totals::of_groups(total, self.values, self.group_of_row, self.count)?;
+        Some(totals.into_iter().map(Ok).collect())
+    }
+
+    /// One of each group's values: the first, or the last that `replaces` the one before.
+    fn pick(self, replaces: impl Fn(&Value, &Value) -> bool) -> Vec<Computed<'a>> {
+        let take = |old: &mut Value<'a>, new| {
+            if old.is_null() || replaces(&new, old) {
+                *old = new;
+            }
+        };
+        self.fold(take, Ok)
+    }
+
     /// Takes each group's values that are not NULL into a state, and that to a result.
     fn fold<State: Clone + Default>(
         self,
@@ -308,23 +324,23 @@ pub(crate) fn sum_of_floats(groups: GroupedValues<'_>) -> Vec<Computed<'_>> {
 
 fn count_rows(groups: GroupedValues<'_>) -> Vec<Computed<'_>> {
     let mut counts = vec![0; groups.count];
-    for group in groups.group_of_row {
-        counts[*group as usize] += 1;
-    }
+    in_batches(groups.group_of_row.len(), |rows| {
+        (groups.group_of_row[rows].iter()).for_each(|group| counts[*group as usize] += 1)
+    });
     counts.into_iter().map(Value::Integer).map(Ok).collect()
 }
 
-/// One of each group's values: the first, or the last that `replaces` the one before.
-fn pick(call: Call, replaces: impl Fn(&Value, &Value) -> bool + 'static) -> Checked<Aggregation> {
+fn pick(call: Call, is_last: bool) -> Checked<Aggregation> {
     aggregate(call, Want::Any, None, move |groups| {
-        groups.fold(
-            |old: &mut Value, new| {
-                if old.is_null() || replaces(&new, old) {
-                    *old = new;
-                }
-            },
-            Ok,
-        )
+        groups.pick(|_, _| is_last)
+    })
+}
+
+/// The first value that no other lies on this `side` of.
+fn extreme(call: Call, total: totals::Total, side: Ordering) -> Checked<Aggregation> {
+    aggregate(call, Want::Any, None, move |groups| {
+        (groups.quick(total))
+            .unwrap_or_else(|| groups.pick(|new, old| new.compare(old) == Some(side)))
     })
 }
 

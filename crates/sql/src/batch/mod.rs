@@ -1,10 +1,12 @@
 //! A step's changes to one table, made many at a time with the result of making them one by one.
 
 mod find;
+mod misfits;
 
 use std::rc::Rc;
 
 pub use find::{matches, matching_rows};
+pub use misfits::misfits;
 use rowplay_engine::database::{Batch, Write, Written};
 use rowplay_ops::{
     groups::{self, Members},

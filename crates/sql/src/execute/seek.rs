@@ -130,9 +130,20 @@ impl Executor<'_> {
         let Some(first) = terms.peek().map(|it| it.0) else {
             return Ok(None);
         };
+        let second = terms
+            .clone()
+            .find(|it| it.0 != first)
+            .and_then(|(column, term)| {
+                // A scan may never come to a bound that fails.
+                Some((
+                    *column,
+                    term.test.comparison,
+                    self.value(term.sides[1]).ok()?,
+                ))
+            });
         let bounds = terms.filter(|it| it.0 == first);
         let bounds = bounds.map(|(_, term)| Ok((term.test.comparison, self.value(term.sides[1])?)));
-        rows.within(first, &bounds.collect::<Result<Vec<_>>>()?)
+        rows.within(first, &bounds.collect::<Result<Vec<_>>>()?, second)
     }
 
     /// For an `OR`, and for an `IN` with a subquery.

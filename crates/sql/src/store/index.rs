@@ -2,13 +2,13 @@
 //!
 //! They may name rows that no longer have a value, so each row that they give is looked at again.
 
-use std::{cell::RefCell, ops::Range, rc::Rc};
+use std::{cell::RefCell, cmp::Ordering, iter, ops::Range, rc::Rc};
 
 use rowplay_ops::{
     collation::Collation,
     groups,
     index::HashIndex,
-    matcher::{Comparison, Matcher},
+    matcher::{Comparison, Extremes, Matcher},
 };
 use rowplay_table::{Array, Value, try_in_batches};
 
@@ -28,8 +28,8 @@ pub struct Indexes {
     sorted: RefCell<Vec<Index<Sorted>>>,
 }
 
-/// Rows in order, and the values that they had.
-type Sorted = (Vec<u32>, Array);
+/// Rows in order, the values that they had, and the least and the greatest of a second column's.
+type Sorted = (Vec<u32>, Array, Option<[Extremes; 2]>);
 
 #[derive(Clone)]
 struct Index<T> {
@@ -219,15 +219,39 @@ impl Rows {
     }
 
     /// At least the rows whose value is within all the bounds; `None` if a scan will do as well.
+    /// `second` bounds another column, as where a value must lie between two.
     pub fn within(
         &self,
         column: usize,
         bounds: &[(Comparison, Value)],
+        second: Option<(usize, Comparison, Value)>,
     ) -> Result<Option<Vec<u32>>> {
-        self.search(column, bounds, |(rows, _), range, unsorted| {
-            let found = range.clone().map(|at| rows[at as usize]).chain(unsorted);
-            (range.len() < self.len() / 8).then(|| found.filter(|row| self.is_live(*row)).collect())
-        })
+        let other = second.as_ref().map(|it| it.0);
+        self.search(
+            column,
+            other,
+            bounds,
+            |(rows, _, extremes), range, unsorted| {
+                let few =
+                    extremes
+                        .as_ref()
+                        .zip(second)
+                        .and_then(|(ends, (_, comparison, bound))| {
+                            let end = &ends[usize::from(comparison.accepts(Ordering::Greater))];
+                            let from = |start: u32| end.first(start..range.end, &bound);
+                            let mut places = iter::successors(from(range.start), |at| from(at + 1));
+                            let few = Vec::from_iter(places.by_ref().take(self.len() / 32));
+                            places.next().is_none().then_some(few)
+                        });
+                let places =
+                    few.or_else(|| (range.len() < self.len() / 8).then(|| range.collect()))?;
+                let found = places
+                    .into_iter()
+                    .map(|at| rows[at as usize])
+                    .chain(unsorted);
+                Some(found.filter(|row| self.is_live(*row)).collect())
+            },
+        )
     }
 
     /// About the nth value within the bounds, from the least or the greatest, if an index has it.
@@ -238,7 +262,7 @@ impl Rows {
         nth: usize,
         descends: bool,
     ) -> Result<Option<Value<'static>>> {
-        self.search(column, bounds, |(_, values), mut range, _| {
+        self.search(column, None, bounds, |(_, values, _), mut range, _| {
             let at = if descends {
                 range.nth_back(nth)
             } else {
@@ -252,11 +276,14 @@ impl Rows {
     fn search<T>(
         &self,
         column: usize,
+        second: Option<usize>,
         bounds: &[(Comparison, Value)],
         read: impl FnOnce(&Sorted, Range<u32>, &mut dyn Iterator<Item = u32>) -> Option<T>,
     ) -> Result<Option<T>> {
         let mut all = self.indexes.sorted.borrow_mut();
-        let index = Index::among(&mut all, &[(column, Collation::EXACT)]);
+        let columns = iter::once(column).chain(second);
+        let key = Vec::from_iter(columns.map(|it| (it, Collation::EXACT)));
+        let index = Index::among(&mut all, &key);
         if index.entries.is_some() && index.changed.len() + self.end() - index.end > self.len() / 16
         {
             index.forget();
@@ -264,13 +291,17 @@ impl Rows {
         if !index.is_worth_making(SCANS_FOR_SORTING) {
             return Ok(None);
         }
-        let sorted @ (rows, values) = match &mut index.entries {
+        let sorted @ (rows, values, _) = match &mut index.entries {
             Some(entries) => &**entries,
             missing => {
                 let mut matcher = Matcher::new(Vec::new(), self.end());
                 let values = matcher.sort_by(&self.column(column)).unshared()?;
+                let others = second.map(|it| self.column(it).gather(matcher.rows()));
+                let ends = [Comparison::LessOrEqual, Comparison::GreaterOrEqual];
+                let extremes = (others.map(Array::unshared).transpose()?)
+                    .map(|others| ends.map(|end| Extremes::new(others.clone(), end)));
                 index.end = self.end();
-                &**missing.insert(Rc::new((matcher.rows().to_vec(), values)))
+                &**missing.insert(Rc::new((matcher.rows().to_vec(), values, extremes)))
             }
         };
         let narrow = |range, (comparison, bound): &(Comparison, Value)| {

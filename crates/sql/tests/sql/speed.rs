@@ -56,6 +56,7 @@ fn a_query_for_each_row_uses_an_index() {
         "SELECT MIN(code) FROM T WHERE code >= @",
         "SELECT TOP 1 * FROM T WHERE id < 5001 - @ ORDER BY id DESC",
         "SELECT * FROM V WHERE c = @",
+        "SELECT * FROM T WHERE id >= 4000 + @ AND code > 1000 - @",
         "SELECT * FROM T JOIN U ON other = code WHERE U.id = @",
         "SELECT * FROM U LEFT JOIN T ON other = code WHERE U.id = @",
     ] {

@@ -29,12 +29,26 @@ fn csv(rows: &[Row]) -> String {
 
 /// For each file in turn, what the step gives each row that passes; and then the table.
 fn ours(setup: &str, files: [&[Row]; 2], steps: [&str; 2]) -> [Vec<String>; 3] {
+    ours_after([UNCHANGED; 2], setup, files, steps)
+}
+
+const UNCHANGED: &str = r#"kind = "select""#;
+
+/// With another step before each.
+fn ours_after(
+    before: [&str; 2],
+    setup: &str,
+    files: [&[Row]; 2],
+    steps: [&str; 2],
+) -> [Vec<String>; 3] {
     let (mut bench, mut all) = (Bench::new(), String::new());
     for (nth, (rows, step)) in files.into_iter().zip(steps).enumerate() {
         bench.upload(&format!("{nth}.csv"), &csv(rows));
+        let before = before[nth];
         all += &format!(
             r#"{{ name = "In {nth}", kind = "file_input", file = "{nth}.csv", types = {{ K = "text", H = "integer", O = "integer", D = "date" }} }},
-{{ name = "It {nth}", from = ["In {nth}"], table = "T", {step} }},
+{{ name = "Before {nth}", from = ["In {nth}"], {before} }},
+{{ name = "It {nth}", from = ["Before {nth}"], table = "T", {step} }},
 {{ name = "Added {nth}", kind = "select", from = ["It {nth}"], drop = ["K", "H", "O", "D"] }},
 {{ name = "Failed {nth}", kind = "file_output", from = ["It {nth}:errors"], file = "failed-{nth}.csv" }},
 "#
@@ -56,7 +70,10 @@ fn theirs(
 ) -> [Vec<String>; 3] {
     let mut database = Connection::open_in_memory().unwrap();
     let setup = setup
-        .replace("INT IDENTITY", "INTEGER")
+        .replace(
+            "INT IDENTITY PRIMARY KEY",
+            "INTEGER PRIMARY KEY AUTOINCREMENT",
+        )
         .replace("CHAR(1)", "CHAR(1) COLLATE NOCASE");
     database.execute_batch(&setup).unwrap();
     let [first, second] = [0, 1].map(|nth| {
@@ -172,6 +189,39 @@ proptest! {
             Ok(key.map(|key| key.to_string()))
         });
         prop_assert_eq!(ours(&setup, files, [&upsert, &other]), want);
+    }
+
+    #[test]
+    fn inserts_and_then_marked_rows(
+        first in rows(),
+        second in rows(),
+        rule in select(&["", "", "CHECK (O < 9)", "NOT NULL"][..]),
+        // From this day on, a key may have several marks.
+        mixed_from in select(&[9, 9, 8, 1_u8][..]),
+    ) {
+        let setup = format!("CREATE TABLE T (SK INT IDENTITY PRIMARY KEY, K VARCHAR(1), H INT, O INT {rule})");
+        let strategy = format!(
+            "IIF(GET_DATE_PART(D, 'DD') >= {mixed_from}, DD_UPDATE, IIF(LOWER(K) < 'c', DD_INSERT, IIF(K < 'f', DD_UPDATE, DD_DELETE)))"
+        );
+        let marking = format!(r#"kind = "update_strategy", strategy = "{strategy}""#);
+        let steps = [
+            r#"kind = "table_output", return_identity = "KEY""#,
+            r#"kind = "table_output", keys = ["K"], on_miss = "skip""#,
+        ];
+        let files = [&first[..], &second];
+        let want = theirs(&setup, files, |database, nth, row| {
+            let insert = "INSERT INTO T (K, H, O) VALUES (:k, :h, :o) RETURNING SK";
+            let update = ("update", "UPDATE T SET O = :o, H = :h WHERE K = :k");
+            let (mark, sql) = match row.0.as_deref() {
+                _ if nth == 0 => return Ok(run(database, row, insert)?.map(|it| it.to_string())),
+                _ if row.3 >= mixed_from => update,
+                Some("a" | "A" | "b") => ("insert", insert),
+                Some("c" | "d" | "e") => update,
+                _ => ("delete", "DELETE FROM T WHERE K = :k"),
+            };
+            run(database, row, sql).map(|_| Some(mark.into()))
+        });
+        prop_assert_eq!(ours_after([UNCHANGED, &marking], &setup, files, steps), want);
     }
 
     #[test]

@@ -110,6 +110,20 @@ fn a_row_of_a_batched_upsert_leads_back_to_each_row_that_wrote_it() {
 }
 
 #[test]
+fn rows_with_mixed_marks_each_lead_back_to_their_own() {
+    let rows = String::from_iter((1..=40).map(|n| format!("{},N{n},,\n", 1 + n % 2 * n)));
+    let marking = r#"{ name = "Mark", from = ["In"], kind = "update_strategy", strategy = "IIF(ID = 1, DD_UPDATE, DD_INSERT)" },
+{ name = "It", from = ["Mark"],"#;
+    let step = r#"kind = "table_output", table = "Dim", keys = ["ID"]"#;
+    let text = text(&rows, step).replace(r#"{ name = "It", from = ["In"],"#, marking);
+    let outcome = Bench::new().run(&pipeline(&text));
+    assert_eq!(
+        writes(&outcome, "Dim", 4),
+        [r#"row 4 of Dim was inserted by "It": its row 5"#]
+    );
+}
+
+#[test]
 fn what_a_target_leaves_out_is_said_in_its_form_and_of_each_row() {
     let (rows, step) = (
         "7,Ann,Ely,2020-01-01\n",

@@ -143,6 +143,29 @@ fn a_table_join_gives_each_row_of_its_query() {
 }
 
 #[test]
+fn a_query_that_is_asked_again_has_its_own_places_and_random_numbers() {
+    let outcome = Bench::new().run(&pipeline(
+        r#"format = 1
+files."in.csv" = "ID,PAY\n1,1.5\n2,1.50\n1,1.5\n1,1.5\n"
+databases.main = { dialect = "postgresql", setup = "CREATE TABLE T (ID INT, N INT); INSERT INTO T VALUES (1, 7), (1, 8)" }
+steps = [
+  { name = "In", kind = "file_input", file = "in.csv" },
+  { name = "Found", kind = "table_join", from = ["In"], sql = "SELECT N FROM T WHERE ID = ?", parameters = ["ID"], outer_join = true },
+  { name = "Places", kind = "table_join", from = ["In"], sql = "SELECT LENGTH(CAST(? AS TEXT)) AS N", parameters = ["PAY"] },
+  { name = "Drawn", kind = "table_join", from = ["In"], sql = "SELECT RANDOM() + ? AS R", parameters = ["ID"] },
+  { name = "Counted", kind = "aggregate", from = ["Drawn"], ports = [{ name = "N", value = "COUNT(DISTINCT R)" }] },
+]"#,
+    ));
+    let rows = |name| lines(&output(&outcome, name)).join(" ");
+    assert_eq!(
+        rows("Found"),
+        "1,1.5,7 1,1.5,8 2,1.50, 1,1.5,7 1,1.5,8 1,1.5,7 1,1.5,8"
+    );
+    assert_eq!(rows("Places"), "1,1.5,3 2,1.50,4 1,1.5,3 1,1.5,3");
+    assert_eq!(rows("Counted"), "4");
+}
+
+#[test]
 fn mistakes_in_lookups_name_their_cause() {
     let table = |options| format!(r#"{TABLE}"Dim", {options}"#);
     for (rows, step, cause) in [

@@ -150,16 +150,16 @@ DEPTNO,STAFF,PAY,TOP_COMM
         let arguments = self
             .aggregates
             .arguments(input, lookups, &mut |row, it| run.errors.fail(row, it))?;
-        let rows = RowIndex::from(run.errors.surviving_rows());
-        let grouped = if rows.len() == input.len() {
-            input.clone()
-        } else {
-            input.take(&rows)
+        // The rows that are grouped, unless all are.
+        let rows = (!run.errors.is_empty()).then(|| RowIndex::from(run.errors.surviving_rows()));
+        let grouped = rows
+            .as_ref()
+            .map_or_else(|| input.clone(), |rows| input.take(rows));
+        let in_input = |row: u32| rows.as_ref().map_or(row, |it| it.as_slice()[row as usize]);
+        let mut groups = match self.adjacent {
+            true => Groups::runs(&grouped, &self.keys, self.collation)?,
+            false => Groups::collated(&grouped, &self.keys, self.collation)?,
         };
-        let mut groups = Groups::collated(&grouped, &self.keys, self.collation)?;
-        if self.adjacent {
-            groups = groups.runs();
-        }
         if self.sorted {
             self.sort(&mut groups, &grouped)?;
         }
@@ -167,8 +167,7 @@ DEPTNO,STAFF,PAY,TOP_COMM
         let count = groups
             .len()
             .max(usize::from(self.keys.is_empty() && !self.adjacent));
-        let first_of = |first: &u32| rows.as_slice()[*first as usize];
-        let first_rows: Vec<u32> = groups.firsts.iter().map(first_of).collect();
+        let first_rows: Vec<u32> = groups.firsts.iter().copied().map(in_input).collect();
         let lookups = &Renumbered(lookups, &first_rows);
         // A group that fails takes all its rows with it.
         let mut failed = Vec::new();
@@ -182,10 +181,8 @@ DEPTNO,STAFF,PAY,TOP_COMM
                 .get_or_insert_with(|| groups.members())
                 .of(group)
                 .iter();
-            members.try_for_each(|member| {
-                run.errors
-                    .fail(rows.as_slice()[*member as usize] as usize, failure.clone())
-            })
+            members
+                .try_for_each(|member| run.errors.fail(in_input(*member) as usize, failure.clone()))
         };
         let ports = self
             .aggregates
@@ -202,8 +199,10 @@ DEPTNO,STAFF,PAY,TOP_COMM
             .iter()
             .filter(|_| !is_one)
             .map(|key| grouped.column(*key).take(&firsts));
-        let output_of_row = if !is_one && failed.is_empty() && rows.len() == input.len() {
+        let output_of_row = if !is_one && failed.is_empty() && rows.is_none() {
             groups.of_row.into()
+        } else if is_one && rows.is_none() {
+            vec![0; input.len()].into()
         } else {
             let output_of = groups::scatter(groups.len(), kept.iter().copied().zip(0..));
             let output_of = |group: &u32| match is_one {
@@ -211,7 +210,10 @@ DEPTNO,STAFF,PAY,TOP_COMM
                 false => output_of.as_slice()[*group as usize],
             };
             let outputs = groups.of_row.iter().map(output_of);
-            groups::scatter(input.len(), rows.as_slice().iter().copied().zip(outputs))
+            groups::scatter(
+                input.len(),
+                (0..grouped.len() as u32).map(in_input).zip(outputs),
+            )
         };
         Ok(vec![Rows {
             columns: keys.chain(ports.columns().iter().cloned()).collect(),

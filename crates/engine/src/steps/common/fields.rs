@@ -1,5 +1,7 @@
 //! Options that several steps have.
 
+use std::borrow::Cow;
+
 use rowplay_model::{
     Diagnostic, Edit, Setting,
     form::{Columns, Control, Field},
@@ -203,13 +205,30 @@ impl Cutter {
 
     /// At most `most` pieces, the last holding all the rest. An empty one is NULL, as in a file.
     pub fn cut<'a>(&'a self, text: &'a str, most: usize) -> impl Iterator<Item = Value<'a>> {
-        text.splitn(most, &self.delimiter).map(|piece| {
-            match if self.trim { piece.trim() } else { piece } {
+        let (mut rest, delimiter) = (Some(text), self.delimiter.as_str());
+        (1..=most).map_while(move |nth| {
+            let text = rest?;
+            let end = match delimiter.as_bytes() {
+                _ if nth == most => None,
+                // A search for longer text takes a while to set up.
+                [sign] => text.bytes().position(|it| it == *sign),
+                _ => text.find(delimiter),
+            };
+            rest = end.map(|end| &text[end + delimiter.len()..]);
+            let piece = &text[..end.unwrap_or(text.len())];
+            Some(match if self.trim { piece.trim() } else { piece } {
                 "" => Value::Null,
                 piece => Value::text(piece),
-            }
+            })
         })
     }
+}
+
+/// As the value prints, without a copy if it is text.
+pub fn printed<'a>(value: &'a Value) -> Cow<'a, str> {
+    value
+        .as_text()
+        .map_or_else(|| value.to_string().into(), Cow::Borrowed)
 }
 
 /// What to do when several rows fit where one is wanted.

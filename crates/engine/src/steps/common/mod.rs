@@ -1,5 +1,6 @@
 //! What several steps share.
 
+pub mod answers;
 pub mod batches;
 pub mod bound_sql;
 pub mod collation;

@@ -12,9 +12,12 @@ pub fn picked(input: &Table, picks: &[Pick], rows: Range<usize>) -> Table {
     let field = |pick: &Pick| NewColumn::new(&pick.name, input.schema()[pick.source].ty);
     let columns = picks.iter().map(|pick| input.column(pick.source).clone());
     let schema = Schema::from_iter(picks.iter().map(field));
-    let all = Table::new(schema, columns.collect(), input.len());
-    match rows.len() == input.len() {
-        true => all,
+    some_rows(&Table::new(schema, columns.collect(), input.len()), rows)
+}
+
+pub fn some_rows(all: &Table, rows: Range<usize>) -> Table {
+    match rows.len() == all.len() {
+        true => all.clone(),
         false => all.take(&(rows.start as u32..rows.end as u32).collect()),
     }
 }

@@ -3,14 +3,18 @@
 use crate::steps::common::near_miss;
 use std::rc::Rc;
 
-use rowplay_ops::groups;
+use rowplay_ops::{
+    dimension::{
+        Holder, NONE,
+        outcome::{self, Event, Fault, Outcome},
+    },
+    groups,
+};
 use rowplay_table::Schema;
 
 use super::{
     layout::{Attributes, Layout, OnMiss},
     load::Notes,
-    plan::{Event, Fault, Outcome},
-    versions::{Holder, NONE},
 };
 use crate::{
     database::Database,
@@ -142,16 +146,9 @@ pub fn versions_found(
     Some((lineage, numbers.as_slice().to_vec()))
 }
 
-fn has_missed(event: Event) -> bool {
-    matches!(
-        event,
-        Event::New | Event::Inferred | Event::Missed | Event::Failed(Fault::Missed)
-    )
-}
-
 pub fn matches(notes: &Notes) -> String {
-    let missed = notes.outcomes.iter().filter(|it| has_missed(it.event));
-    MatchCounts::new(notes.outcomes.len(), missed.count()).in_words("row")
+    let missed = outcome::missed_rows(&notes.outcomes);
+    MatchCounts::new(notes.outcomes.len(), missed.len()).in_words("row")
 }
 
 pub fn near_miss(
@@ -161,7 +158,7 @@ pub fn near_miss(
     input: &Table,
     row: usize,
 ) -> String {
-    match has_missed(notes.outcomes[row].event) {
+    match notes.outcomes[row].has_missed() {
         true => near_miss::in_table(database, &layout.table, &layout.keys, input, row),
         false => String::new(),
     }

@@ -1,6 +1,7 @@
 //! What each of a dimension's columns is for.
 
 use rowplay_model::report::TableReport;
+pub use rowplay_ops::dimension::Attributes;
 use rowplay_table::{Clock, Timestamp};
 
 use crate::{
@@ -47,9 +48,6 @@ pub struct Layout {
     /// Each with the table's name for it.
     pub returns: Vec<(String, NewColumn)>,
 }
-
-/// Some of [`Layout::attributes`].
-pub type Attributes = std::ops::Range<usize>;
 
 #[derive(PartialEq)]
 pub enum OnMiss {

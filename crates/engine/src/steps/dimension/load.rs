@@ -2,16 +2,18 @@
 
 use std::{ops::Range, rc::Rc};
 
+use rowplay_ops::dimension::{
+    self, Arrivals, Holder, NONE, Plan, Rules, Stored,
+    outcome::{self, Fault, Outcome},
+};
 use rowplay_table::{Array, Column, Decimal, Schema};
 
 use super::{
     layout::{Layout, OnMiss},
-    plan::{Arrivals, Event, Fault, Outcome, Plan},
-    versions::{Holder, NONE},
     write::Writer,
 };
 use crate::{
-    database::{Database, Write},
+    database::{Database, Matches, Write},
     step::column,
     steps::{common::target, prelude::*},
 };
@@ -32,6 +34,7 @@ pub struct Notes {
 
 pub struct Load<'a> {
     layout: &'a Layout,
+    rules: Rules,
     database: &'a dyn Database,
     input: &'a Table,
     stored_columns: Vec<String>,
@@ -56,6 +59,7 @@ impl<'a> Load<'a> {
             .is_none_or(|it| *it == OnMiss::Infer);
         Ok(Load {
             layout,
+            rules: rules(layout),
             database,
             input,
             highest: match inserts && !layout.is_identity {
@@ -80,18 +84,18 @@ impl<'a> Load<'a> {
         let (layout, database) = (self.layout, self.database);
         let arrivals = self.arrivals(rows.clone())?;
         let matches = database.find_all(&layout.table, &arrivals.keys, &self.stored_columns)?;
-        let plan = Plan::new(layout, &arrivals, &matches)?;
-        let (stored, mut passed) = (matches.found.columns(), self.passed);
+        let plan = Plan::new(
+            &self.rules,
+            &arrivals,
+            (&matches.asked_keys, matches.key_count),
+            &stored_versions(layout, &matches),
+        )?;
+        let (stored, failed) = (
+            matches.found.columns(),
+            outcome::failed_rows(&plan.outcomes),
+        );
         let (mut surrogates, mut changed) = (stored[stored.len() - 1].clone(), 0);
-        let mut faults = Vec::new();
-        let mut author = |(row, outcome): (usize, &Outcome)| {
-            match outcome.has_failed() {
-                true => faults.push(row),
-                false => passed += 1,
-            }
-            passed.saturating_sub(1)
-        };
-        let authors = Vec::from_iter(rows.clone().zip(&plan.outcomes).map(&mut author));
+        let author = |row: u32| self.passed + row - failed.partition_point(|it| *it < row) as u32;
         if rows.len() > 1 && self.depends_on_order(&plan, matches.found.len()) {
             return Err("these rows must be written in smaller batches".into());
         }
@@ -101,7 +105,7 @@ impl<'a> Load<'a> {
                 database,
                 arrivals: &arrivals,
                 plan: &plan,
-                authors: &authors,
+                author: &author,
                 changed: 0,
             };
             surrogates = writer.write(&surrogates, self.highest)?;
@@ -110,10 +114,13 @@ impl<'a> Load<'a> {
         })?;
         let made = plan.versions.len() - matches.found.len();
         self.highest = self.highest.saturating_add(made as i64);
-        (self.passed, self.changed) = (passed, self.changed + changed);
+        self.passed += (rows.len() - failed.len()) as u32;
+        self.changed += changed;
         self.notes.goes_back |= plan.goes_back;
         self.notes.add(plan.outcomes, &surrogates, stored)?;
-        Ok(faults)
+        Ok(Vec::from_iter(
+            failed.iter().map(|row| rows.start + *row as usize),
+        ))
     }
 
     /// The next row has failed.
@@ -175,33 +182,17 @@ impl<'a> Load<'a> {
     /// For the rows that have not failed: the surrogate, then `CHANGE` or what a lookup returns.
     pub fn added_columns(&self) -> Result<Vec<Column>> {
         let (layout, notes) = (self.layout, &self.notes);
-        let index = |of: &dyn Fn(&Outcome) -> u32| -> RowIndex {
-            notes
-                .outcomes
-                .iter()
-                .filter(|it| !it.has_failed())
-                .map(of)
-                .collect()
-        };
         let (mut surrogates, unknown) = (notes.surrogates.clone(), notes.surrogates.len());
         if let Some(OnMiss::Key(key)) = &layout.on_miss {
             surrogates.set(unknown, key)?;
         }
-        let mut added = vec![surrogates.take(&index(&|it| it.version.min(unknown as u32)))];
+        let versions = outcome::versions(&notes.outcomes, unknown as u32);
+        let mut added = vec![surrogates.take(&versions.into())];
         if !layout.is_lookup() {
-            let words = ["new", "history", "overwritten", "unchanged"];
-            let changes = index(&|it| match it.event {
-                Event::New => 0,
-                Event::History | Event::Late => 1,
-                Event::Unchanged => 3,
-                _ => 2,
-            });
-            added.push(column(Type::TEXT, words.map(Value::text))?.take(&changes));
+            let words = column(Type::TEXT, outcome::CHANGES.map(Value::text))?;
+            added.push(words.take(&outcome::changes(&notes.outcomes).into()));
         } else if !layout.returns.is_empty() {
-            let found = index(&|it| match it.before[0] {
-                Some(Holder::Stored(row)) => row,
-                _ => NONE,
-            });
+            let found = outcome::stored_versions(&notes.outcomes).into();
             let returned = notes.stored.iter().take(layout.returns.len());
             added.extend(returned.map(|column| column.take(&found)));
         }
@@ -243,6 +234,51 @@ impl Notes {
             all.append(more)?;
         }
         Ok(())
+    }
+}
+
+fn rules(layout: &Layout) -> Rules {
+    let info = |at: &usize| layout.column(&layout.attributes[*at].name);
+    let attributes = || 0..layout.attributes.len();
+    Rules {
+        history: layout.history.clone(),
+        fixed: layout.fixed.clone(),
+        overwrite_current: layout.overwrite_current.clone(),
+        overwrite: layout.overwrite.clone(),
+        required: attributes().filter(|at| info(at).is_required).collect(),
+        without_default: attributes().filter(|at| !info(at).has_default).collect(),
+        has_start: layout.valid_from.is_some(),
+        has_end: layout.valid_to.is_some(),
+        has_number: layout.version.is_some(),
+        has_current_flag: layout.current.is_some(),
+        has_inferred_flag: layout.inferred.is_some(),
+        first_from: layout.first_from,
+        open_to: layout.open_to,
+        inferred_from: layout.inferred_from,
+        on_miss: layout.on_miss.as_ref().map(|it| match it {
+            OnMiss::Error => dimension::OnMiss::Error,
+            OnMiss::Key(_) => dimension::OnMiss::Key,
+            OnMiss::Infer => dimension::OnMiss::Infer,
+        }),
+    }
+}
+
+fn stored_versions<'a>(layout: &Layout, matches: &'a Matches) -> Stored<'a> {
+    let rows = &matches.found;
+    let column = |field: &Option<NewColumn>| -> Option<&'a Column> {
+        Some(rows.column(rows.schema().find(&field.as_ref()?.name)?))
+    };
+    let flag = |field: &Option<NewColumn>| {
+        column(field).zip(field.as_ref().map(|field| layout.flag(field, true)))
+    };
+    Stored {
+        rows,
+        members: &matches.found_keys,
+        from: column(&layout.valid_from),
+        to: column(&layout.valid_to),
+        number: column(&layout.version),
+        current: flag(&layout.current),
+        inferred: flag(&layout.inferred),
     }
 }
 

@@ -1,12 +1,10 @@
 //! A slowly changing dimension. For each batch of rows, `load` reads the versions of their members,
-//! `plan` works out what each row does to them, and `write` makes those changes.
+//! `ops` works out what each row does to them, and `write` makes those changes.
 
 mod explain;
 mod layout;
 mod load;
 mod lower;
-mod plan;
-mod versions;
 mod write;
 
 use std::rc::Rc;

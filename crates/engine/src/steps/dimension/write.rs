@@ -1,12 +1,9 @@
 //! Making a plan's changes, with one batch for each kind of change.
 
+use rowplay_ops::dimension::{Arrivals, Moment, NONE, Plan, Version, outcome};
 use rowplay_table::{Column, Schema};
 
-use super::{
-    layout::{Attributes, Layout},
-    plan::{Arrivals, Plan},
-    versions::{Moment, NONE, Version},
-};
+use super::layout::{Attributes, Layout};
 use crate::{
     database::{Batch, Database},
     step::column,
@@ -18,8 +15,8 @@ pub struct Writer<'a> {
     pub database: &'a dyn Database,
     pub arrivals: &'a Arrivals,
     pub plan: &'a Plan,
-    /// For each row of the batch, its row of the step's output.
-    pub authors: &'a [u32],
+    /// For a row of the batch that has not failed, its row of the step's output.
+    pub author: &'a dyn Fn(u32) -> u32,
     /// How many rows of the table it has inserted or updated.
     pub changed: usize,
 }
@@ -64,9 +61,9 @@ impl Writer<'_> {
 
     /// Gives the new versions' surrogates, in the plan's order.
     fn insert(&mut self, stored: usize, highest: i64) -> Result<Column> {
-        let (layout, outcomes) = (self.layout, self.plan.outcomes.iter().zip(0..));
-        let making = outcomes.filter(|(outcome, _)| outcome.makes_version());
-        let new = Work::new(making.map(|(outcome, row)| (outcome.version, row)));
+        let (layout, outcomes) = (self.layout, &self.plan.outcomes);
+        let making = outcome::making_rows(outcomes).into_iter();
+        let new = Work::new(making.map(|row| (outcomes[row as usize].version, row)));
         let numbers =
             (1..=new.ids.len() as i64).map(|nth| Value::Integer(highest.saturating_add(nth)));
         let mut surrogates = column(layout.surrogate.ty, numbers.filter(|_| !layout.is_identity))?;
@@ -124,7 +121,7 @@ impl Writer<'_> {
 
     fn sign(&mut self, work: &Work) {
         let authors = work.rows.as_slice().iter();
-        (self.database).pick_author_rows(authors.map(|row| self.authors[*row as usize]).collect());
+        (self.database).pick_author_rows(authors.map(|row| (self.author)(*row)).collect());
         self.changed += work.ids.len();
     }
 

@@ -1,9 +1,9 @@
 //! The cache, as rows pass through it.
 //!
-//! No value is moved. Each cached column is the reference's followed by the stream's, and an entry
-//! holds places in those.
+//! Each cached column has the reference's value for each key, followed by the stream's values, and
+//! an entry holds places in those.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, iter, slice};
 
 use rowplay_ops::groups::{self, Groups};
 use rowplay_table::{ArrayBuilder, Column, Decimal};
@@ -65,26 +65,30 @@ pub struct Cache<'a> {
 
 impl<'a> Cache<'a> {
     pub fn new(layout: &'a Layout, stream: &Table, reference: &'a Table) -> Result<Cache<'a>> {
-        let (mut columns, mut misfits) = (Vec::new(), HashMap::new());
+        let (mut sides, mut misfits) = (Vec::new(), HashMap::new());
         let (mut asked, mut stored) = (Vec::new(), Vec::new());
         for (nth, pair) in layout.pairs.iter().enumerate() {
             let NewColumn { name, ty } = &layout.cache[pair.right];
-            let mut arriving = ArrayBuilder::with_capacity(*ty, stream.len());
-            for (row, value) in stream.column(pair.left).iter().enumerate() {
-                if let Err(cause) = value.widen(*ty).and_then(|it| arriving.push(it)) {
-                    misfits.entry(row).or_insert(format!("{name}: {cause}"));
-                    arriving.push_null();
+            let mut arriving = stream.column(pair.left).clone();
+            if arriving.ty() != *ty {
+                let mut fitted = ArrayBuilder::with_capacity(*ty, stream.len());
+                for (row, value) in arriving.iter().enumerate() {
+                    if let Err(cause) = value.widen(*ty).and_then(|it| fitted.push(it)) {
+                        misfits.entry(row).or_insert(format!("{name}: {cause}"));
+                        fitted.push_null();
+                    }
                 }
+                arriving = fitted.finish().into();
             }
-            let own = Column::concat(*ty, &[reference.column(pair.right).clone()])?;
-            let both = [own, arriving.finish().into()];
+            let own = match reference.column(pair.right) {
+                own if own.ty() == *ty => own.clone(),
+                own => Column::concat(*ty, slice::from_ref(own))?,
+            };
             if nth < layout.keys().len() {
-                stored.push(layout.collation.keys(&both[0], *ty)?);
-                asked.push(layout.collation.keys(&both[1], *ty)?);
+                stored.push(layout.collation.keys(&own, *ty)?);
+                asked.push(layout.collation.keys(&arriving, *ty)?);
             }
-            let [mut all, more] = both;
-            all.append(&more)?;
-            columns.push(all);
+            sides.push([own, arriving]);
         }
         let (keys, [origin, rival, writer]) = (Groups::of(asked, stream.len()), [ABSENT; 3]);
         let mut entries = vec![
@@ -103,11 +107,20 @@ impl<'a> Cache<'a> {
                 _ => {}
             }
         }
-        let places = |entry: &Entry| std::iter::repeat_n(entry.origin, columns.len());
+        let (origins, mut columns) = (
+            Vec::from_iter(entries.iter().map(|it| it.origin)),
+            Vec::new(),
+        );
+        for [own, arriving] in sides {
+            let mut all = Column::from(own.gather(&origins).unshared()?);
+            all.append(&arriving)?;
+            columns.push(all);
+        }
+        let places = |key| iter::repeat_n(key, columns.len());
         Ok(Cache {
             layout,
             reference,
-            places: entries.iter().flat_map(places).collect(),
+            places: (0..keys.len() as u32).flat_map(places).collect(),
             seen: vec![Default::default(); columns.len()],
             columns,
             misfits,
@@ -126,7 +139,7 @@ impl<'a> Cache<'a> {
             return Err(cause.clone());
         }
         let (layout, columns, key) = (self.layout, &self.columns, self.keys.of_row[row] as usize);
-        let (entry, own) = (&mut self.entries[key], self.reference.len() + row);
+        let (entry, own) = (&mut self.entries[key], self.keys.len() + row);
         if entry.rival != ABSENT {
             let rows = Explanation::rows(&[entry.origin, entry.rival]);
             return Err(format!(

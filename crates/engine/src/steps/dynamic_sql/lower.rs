@@ -103,7 +103,7 @@ impl Lower for DynamicSql {
 
 impl DynamicSql {
     fn answer(&self, database: &LoweredDatabase, cell: &str) -> Result<Answer> {
-        let sql = match self.statement(&Value::text(cell)) {
+        let sql = match self.statement(Value::text(cell)) {
             Ok(sql) => sql,
             Err(error) => return Ok(Answer::Error(error.message.clone())),
         };

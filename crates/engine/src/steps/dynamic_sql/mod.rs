@@ -1,13 +1,12 @@
 mod lower;
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 use rowplay_expr::Environment;
 use rowplay_model::Place;
-use rowplay_ops::allow_rows;
 use rowplay_table::{Schema, TableBuilder};
 
-use super::prelude::*;
+use super::{common::answers::Answers, prelude::*};
 use crate::{
     database::Database,
     sql_text::{self, Sql, detached},
@@ -157,39 +156,36 @@ ASK,ENAME
         // Each query draws on the random numbers, which must not change a shared database.
         let (input, database) = (run.input(), run.database()?.copy()?);
         let option = || Place::top().join("replace_variables");
-        let mut results = TableBuilder::new(self.template.clone());
-        let (mut asked, mut answered) = (Vec::new(), Vec::new());
+        let (cells, template) = (input.column(self.sql_column), self.template.clone());
+        let mut answers = Answers::new(vec![cells.clone()], input.len(), template, self.outer_join);
         // The previous row's statement, and where its rows are among the results.
-        let mut previous: Option<(String, Result<Range<u32>>)> = None;
-        for (row, cell) in input.column(self.sql_column).iter().enumerate() {
-            run.pace.tick(row).await?;
+        let mut previous: Option<(Cow<str>, Result<Range<u32>>)> = None;
+        for (row, cell) in cells.iter().enumerate() {
+            let state = database.random_state();
+            let known = answers.known(row, state);
+            if known.is_none() {
+                run.pace.tick(row).await?;
+            }
             let reusable = previous.take().filter(|_| self.only_on_change);
-            let found = self.statement(&cell).and_then(|sql| {
+            let found = self.statement(cell.clone()).and_then(|sql| {
                 let found = match reusable {
                     Some((same, found)) if same == sql => found,
                     _ => {
                         run.counts.queries += 1;
-                        self.query(&*database, &sql, &mut results)
+                        let query = |all: &mut _| self.query(&*database, &sql, all);
+                        known.map_or_else(|| answers.add(row, state, query), Ok)
                     }
                 };
                 previous.insert((sql, found)).1.clone()
             });
             match found {
-                Ok(rows) if rows.is_empty() && self.outer_join => {
-                    answered.push(RowIndex::ABSENT);
-                    run.extras.unanswered.push(row as u32);
-                }
-                Ok(rows) => {
-                    allow_rows((answered.len() + rows.len()) as u64)?;
-                    answered.extend(rows);
-                }
+                Ok(rows) => answers.give(row, rows, run)?,
                 Err(error) if self.left_unfilled(&cell).is_some() => {
                     run.errors
                         .reject(row, offer_to_replace(detached(error), option()))?;
                 }
                 Err(error) => run.errors.reject(row, detached(error))?,
             }
-            asked.resize(answered.len(), row as u32);
         }
         // Between quotes, `${name}` fails nothing: it just finds the wrong rows.
         let is_declared = |name: &&str| {
@@ -203,18 +199,14 @@ ASK,ENAME
                 .filter(is_declared)
                 .map(String::from)
         };
-        if let Some(name) = input.column(self.sql_column).iter().find_map(unfilled) {
+        if let Some(name) = cells.iter().find_map(unfilled) {
             let warning =
                 Diagnostic::warning(format!("${{{name}}} in a statement was not filled in"));
             run.extras
                 .warnings
                 .push(offer_to_replace(warning, option()));
         }
-        run.count_answers(&asked);
-        let results = results.finish().take(&answered.into());
-        Ok(vec![
-            Rows::picked(input, asked).adding(results.columns().to_vec()),
-        ])
+        Ok(vec![answers.finish(run)])
     }
 }
 
@@ -224,7 +216,7 @@ impl Explain for DynamicSql {
             return Explanation::passed("answered by");
         };
         let statements = through.executed.input().column(self.sql_column);
-        let statement = |row| self.statement(&statements.get(row)).ok();
+        let statement = |row| self.statement(statements.get(row)).ok();
         let is_reused = self.only_on_change && row > 0 && statement(row - 1) == statement(row);
         let asked = match is_reused {
             true => "the row before had the same statement, so the cache answered",
@@ -243,7 +235,7 @@ impl Explain for DynamicSql {
         } else {
             Explanation::passed("answered by").because(asked.to_owned())
         };
-        explanation.running(statement(row).map(probe::cut))
+        explanation.running(statement(row).map(|it| probe::cut(it.into())))
     }
 
     fn derive(&self, columns: &mut Derivations) {
@@ -261,8 +253,8 @@ impl Explain for DynamicSql {
 
     fn probe(&self, at: &ProbedRow) -> Samples {
         let input = at.executed.input();
-        let statement = |row| match self.statement(&input.column(self.sql_column).get(row)) {
-            Ok(statement) => Sample::Statement(probe::cut(statement)),
+        let statement = |row| match self.statement(input.column(self.sql_column).get(row)) {
+            Ok(statement) => Sample::Statement(probe::cut(statement.into())),
             Err(error) => Sample::Failed(error.message.clone()),
         };
         let statement = at
@@ -274,28 +266,25 @@ impl Explain for DynamicSql {
 }
 
 impl DynamicSql {
-    fn statement(&self, cell: &Value) -> Result<String> {
-        let sql = cell.as_text().ok_or("the statement is NULL")?;
-        match self.replace_variables {
-            true => sql_text::fill(sql, &self.environment),
-            false => Ok(sql.into()),
+    fn statement<'a>(&self, cell: Value<'a>) -> Result<Cow<'a, str>> {
+        match cell {
+            Value::Text(sql) if !self.replace_variables => Ok(sql),
+            Value::Text(sql) => Ok(sql_text::fill(&sql, &self.environment)?.into()),
+            _ => Err("the statement is NULL".into()),
         }
     }
 
     /// The first `${name}` of a statement that is run as it stands.
     fn left_unfilled<'a>(&self, cell: &'a Value) -> Option<&'a str> {
-        let sql = cell.as_text().filter(|_| !self.replace_variables)?;
+        let sql = cell
+            .as_text()
+            .filter(|it| !self.replace_variables && it.contains('$'))?;
         Some(sql.split_once("${")?.1.split_once('}')?.0)
     }
 
-    /// Adds a statement's rows to the results, all or none, and says where they are.
-    fn query(
-        &self,
-        database: &dyn Database,
-        sql: &str,
-        results: &mut TableBuilder,
-    ) -> Result<Range<u32>> {
-        let (start, template) = (results.len(), &self.template);
+    /// Adds a statement's rows to the results.
+    fn query(&self, database: &dyn Database, sql: &str, results: &mut TableBuilder) -> Result<()> {
+        let template = &self.template;
         let fits = |width: usize| match width == template.len() {
             true => Ok(()),
             false => Err(Diagnostic::error(format!(
@@ -314,11 +303,7 @@ impl DynamicSql {
             });
             Ok(results.push(converted.collect::<Result<Vec<_>, _>>()?)?)
         });
-        if let Err(error) = width.and_then(fits) {
-            results.truncate(start);
-            return Err(error);
-        }
-        Ok(start as u32..results.len() as u32)
+        width.and_then(fits)
     }
 }
 

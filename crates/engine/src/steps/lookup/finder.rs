@@ -1,17 +1,13 @@
 //! Finding the reference row for a key.
 
-use crate::step::label;
-use rowplay_ops::matcher::Comparison;
-use std::{borrow::Cow, cmp::Ordering};
-
 use rowplay_ops::{
-    groups::{self, Groups, Members},
-    range_index::RangeIndex,
+    lookup::{self, Found, Lookup, Taken},
+    matcher::Comparison,
 };
-use rowplay_table::{Column, Schema};
+use rowplay_table::Schema;
 
 use crate::{
-    step::Callable,
+    step::{Callable, label},
     steps::{
         common::{collation, fields::OnMultiple},
         prelude::*,
@@ -51,43 +47,27 @@ pub struct Finder {
     pub reference: Table,
     /// What its rows are numbered, if they are only some of a table's.
     numbers: Option<RowIndex>,
-    /// The reference's rows, by the columns that are tested for equality.
-    groups: Groups,
-    search: Search,
-}
-
-/// How a row is found within its group.
-enum Search {
-    Any(Members),
-    /// The other tests, each with the sort keys of its column.
-    InRange(Vec<(Test, Column)>, RangeIndex),
+    pub lookup: Lookup,
 }
 
 impl Finder {
     pub fn new(rules: &Rules, reference: &Table) -> Result<Finder> {
-        let ty = |test: &Test| reference.schema()[test.column].ty;
-        let keys = |test: &Test| test.collation.keys(reference.column(test.column), ty(test));
-        let keys = rules.equalities().map(keys).collect::<Result<_, _>>()?;
-        let groups = Groups::of(keys, reference.len());
-        let mut tests = Vec::from_iter(rules.tests.iter().filter(|it| it.operator != "=").cloned());
-        tests.sort_by_key(|test| test.operator == "!=");
-        let sort_keys = |test: &Test| {
-            test.collation
-                .sort_keys(reference.column(test.column), ty(test))
-        };
-        let columns = tests.iter().map(sort_keys).collect::<Result<Vec<_>, _>>()?;
-        let search = if tests.is_empty() {
-            Search::Any(groups.members())
-        } else {
-            let index = RangeIndex::new(&groups, &columns, rules.on_multiple == OnMultiple::Last);
-            Search::InRange(tests.into_iter().zip(columns).collect(), index)
+        let tests = rules.tests.iter().map(|test| lookup::Test {
+            column: reference.column(test.column).clone(),
+            comparison: test.comparison().mirrored(),
+            argument: test.argument,
+            collation: test.collation,
+        });
+        let taken = match rules.on_multiple {
+            OnMultiple::First => Taken::First,
+            OnMultiple::Last => Taken::Last,
+            OnMultiple::Error => Taken::Only,
         };
         Ok(Finder {
             rules: rules.clone(),
             reference: reference.clone(),
             numbers: None,
-            groups,
-            search,
+            lookup: Lookup::new(tests, reference.len(), taken, rules.nulls_match)?,
         })
     }
 
@@ -96,97 +76,46 @@ impl Finder {
         Finder { numbers, ..self }
     }
 
-    fn group(&self, key: &[Value]) -> Option<usize> {
-        let keyed = self
-            .rules
-            .equalities()
-            .map(|it| it.keyed(key, Collation::key));
-        let group = self.groups.find(keyed);
-        group.filter(|_| self.rules.nulls_match || !key.iter().any(Value::is_null))
+    #[inline]
+    pub fn is_error(&self, found: Found) -> bool {
+        found.rival != RowIndex::ABSENT || found.row == RowIndex::ABSENT && self.rules.miss_is_error
     }
 
-    pub fn misses(&self, key: &[Value]) -> bool {
-        self.group(key)
-            .is_none_or(|group| self.find_in(group, key, None).is_none())
-    }
-
-    /// The row of a group that the key takes, `except` aside.
-    fn find_in(&self, group: usize, key: &[Value], except: Option<u32>) -> Option<u32> {
-        match &self.search {
-            Search::Any(members) => {
-                let rows = members.of(group).iter().copied();
-                let mut rows = rows.filter(|row| Some(*row) != except);
-                match self.rules.on_multiple {
-                    OnMultiple::Last => rows.next_back(),
-                    _ => rows.next(),
-                }
-            }
-            Search::InRange(tests, index) => {
-                let keyed =
-                    |(test, _): &(Test, _)| test.keyed(key, |it, text| it.sort_key(text).into());
-                let key = Vec::from_iter(tests.iter().map(keyed));
-                index.find(group, except, &|at, row| {
-                    let (test, column) = &tests[at];
-                    test.holds(&key[at], &column.scan(row as usize))
-                })
-            }
+    /// Why what a key found is an error.
+    pub fn cause(&self, key: &[Value], Found { row, rival }: Found) -> String {
+        let (reference, key) = (&self.rules.reference, self.rules.describe(key));
+        if row == RowIndex::ABSENT {
+            return format!("no row of \"{reference}\" matches {key}");
         }
+        let numbers = self.numbers.as_ref();
+        let [first, second] =
+            [row, rival].map(|row| numbers.map_or(row, |it| it.as_slice()[row as usize]) + 1);
+        format!(
+            "rows {first} and {second} of \"{reference}\" both match {key}{}, and on_multiple does not say which to take",
+            self.rules.note()
+        )
     }
 }
 
 impl Test {
-    /// Its part of the key, with text as `rewrite` gives it under the collation.
-    fn keyed<'a>(&self, key: &'a [Value], rewrite: fn(Collation, &str) -> Cow<str>) -> Value<'a> {
-        match &key[self.argument] {
-            Value::Text(text) if self.collation != Collation::EXACT => {
-                Value::Text(rewrite(self.collation, text))
-            }
-            other => other.borrowed(),
+    pub fn comparison(&self) -> Comparison {
+        match self.operator {
+            "=" => Comparison::Equal,
+            "<" => Comparison::Less,
+            "<=" => Comparison::LessOrEqual,
+            ">" => Comparison::Greater,
+            ">=" => Comparison::GreaterOrEqual,
+            _ => Comparison::NotEqual,
         }
-    }
-
-    fn holds(&self, ours: &Value, theirs: &Value) -> bool {
-        let both_null = || groups::same(ours, theirs).then_some(Ordering::Equal);
-        ours.compare(theirs)
-            .or_else(both_null)
-            .is_some_and(|order| match self.operator {
-                "<" => order.is_lt(),
-                "<=" => order.is_le(),
-                ">" => order.is_gt(),
-                ">=" => order.is_ge(),
-                _ => order.is_ne(),
-            })
     }
 }
 
 impl Callable for Finder {
     /// `None` for a miss that is not an error.
     fn find(&self, key: &[Value]) -> Result<Option<u32>, String> {
-        let rules = &self.rules;
-        let group = self.group(key);
-        let find_but = |except| self.find_in(group?, key, except);
-        let found = find_but(None);
-        let reference = &rules.reference;
-        let number = |row: u32| {
-            self.numbers
-                .as_ref()
-                .map_or(row, |it| it.as_slice()[row as usize])
-        };
-        match found {
-            None if rules.miss_is_error => Err(format!(
-                "no row of \"{reference}\" matches {}",
-                rules.describe(key)
-            )),
-            Some(first) if rules.on_multiple == OnMultiple::Error => match find_but(found) {
-                Some(second) => Err(format!(
-                    "rows {} and {} of \"{reference}\" both match {}, and on_multiple does not say which to take",
-                    number(first) + 1,
-                    number(second) + 1,
-                    rules.describe(key) + &rules.note()
-                )),
-                None => Ok(found),
-            },
-            _ => Ok(found),
+        match self.lookup.find(key) {
+            found if self.is_error(found) => Err(self.cause(key, found)),
+            found => Ok(Some(found.row).filter(|row| *row != RowIndex::ABSENT)),
         }
     }
 
@@ -259,17 +188,12 @@ impl Rules {
 
     /// What to say after that, of a row that it only just misses.
     pub fn near_miss(&self, key: &[Value], reference: &Table) -> String {
-        use Comparison::*;
-        let all = [NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual];
         let keys = self.tests.iter().map(|test| Key {
             name: &reference.schema()[test.column].name,
             column: reference.column(test.column),
             sought: key[test.argument].borrowed(),
             collation: test.collation,
-            comparison: OPERATORS[1..]
-                .iter()
-                .position(|it| *it == test.operator)
-                .map_or(Equal, |at| all[at]),
+            comparison: test.comparison(),
         });
         let can_match = self.nulls_match || !key.iter().any(Value::is_null);
         let found = can_match.then(|| NearMiss::find(&Vec::from_iter(keys)));

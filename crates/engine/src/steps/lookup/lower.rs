@@ -1,8 +1,8 @@
 //! A lookup as a join that gives each row no more than one match.
 
 use rowplay_plan::{
-    Aggregate, Aggregator, Comparison, Fault, Frame, Join, JoinKind, Select, SortKey, Source,
-    Statement, Window, WindowFunction,
+    Aggregate, Aggregator, Fault, Frame, Join, JoinKind, Select, SortKey, Source, Statement,
+    Window, WindowFunction,
 };
 
 use super::{
@@ -200,17 +200,6 @@ impl Rules {
 }
 
 impl Test {
-    fn comparison(&self) -> Comparison {
-        match self.operator {
-            "=" => Comparison::Equal,
-            "<" => Comparison::Less,
-            "<=" => Comparison::LessOrEqual,
-            ">" => Comparison::Greater,
-            ">=" => Comparison::GreaterOrEqual,
-            _ => Comparison::NotEqual,
-        }
-    }
-
     fn lower(&self, key: &[Expr], column: Expr, nulls_match: bool) -> Result<Expr> {
         let keyed = |value: Expr| match self.operator {
             "=" | "!=" => value.equality_key(self.collation),

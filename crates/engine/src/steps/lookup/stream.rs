@@ -1,9 +1,9 @@
 //! Taking a stream through a lookup.
 
-use rowplay_table::{Array, Column};
+use rowplay_table::{Array, BATCH_ROWS, Column};
 
 use super::finder::{Finder, Rules};
-use crate::{step::Callable, steps::prelude::*};
+use crate::steps::prelude::*;
 
 pub struct Stream {
     /// One for each part of the key.
@@ -21,31 +21,29 @@ impl Stream {
         reference: &dyn Fn() -> Result<Table>,
     ) -> Result<(Vec<Rows>, RowIndex)> {
         let stream = run.input();
-        let (keys, mut key) = (stream.columns_at(&self.columns), Vec::new());
+        let keys = stream.columns_at(&self.columns);
         let (mut kept, mut found, mut missed) = (Vec::new(), Vec::new(), Vec::new());
         let mut misses = 0;
-        for row in 0..stream.len() {
-            if row % 256 == 0 {
-                run.pace.tick(row).await?;
-            }
-            key.clear();
-            key.extend(keys.iter().map(|column| column.scan(row)));
-            let result = finder.find(&key);
-            let is_miss = result
-                .as_ref()
-                .map_or_else(|_| finder.misses(&key), Option::is_none);
-            misses += usize::from(is_miss);
-            match result {
-                Ok(None) if self.routes_misses => missed.push(row as u32),
-                Ok(matched) => {
+        for start in (0..stream.len()).step_by(BATCH_ROWS) {
+            run.pace.tick(start).await?;
+            let rows = start..stream.len().min(start + BATCH_ROWS);
+            for (row, result) in (start..).zip(finder.lookup.find_each(&keys, rows)?) {
+                let is_miss = result.row == RowIndex::ABSENT;
+                misses += usize::from(is_miss);
+                if finder.is_error(result) {
+                    let key = self.key(stream, row);
+                    let mut cause = finder.cause(&key, result);
+                    // It stops the run, so this is done once.
+                    if is_miss && !run.errors.routed {
+                        cause += &finder.rules.near_miss(&key, &reference()?);
+                    }
+                    run.errors.reject(row, cause)?;
+                } else if is_miss && self.routes_misses {
+                    missed.push(row as u32);
+                } else {
                     kept.push(row as u32);
-                    found.push(matched.unwrap_or(RowIndex::ABSENT));
+                    found.push(result.row);
                 }
-                // It stops the run, so this is done once.
-                Err(cause) if is_miss && !run.errors.routed => run
-                    .errors
-                    .reject(row, cause + &finder.rules.near_miss(&key, &reference()?))?,
-                Err(cause) => run.errors.reject(row, cause)?,
             }
         }
         run.extras.matches = Some(MatchCounts::new(stream.len(), misses).in_words("row"));

@@ -1,4 +1,5 @@
 mod cutting;
+mod load;
 mod lower;
 mod mapping;
 mod mode;
@@ -13,7 +14,7 @@ use rowplay_table::{Array, Column, Schema};
 use writer::Writer;
 
 use super::{
-    common::{batches::Batches, converting, target},
+    common::{converting, target},
     prelude::*,
     update_strategy::Mark,
 };
@@ -23,9 +24,6 @@ use crate::{
     sql_text::detached,
     step::{Effect, Pick},
 };
-
-/// So many rows are written one by one.
-const FEW_ROWS: usize = 16;
 
 pub struct TableOutput {
     mode: Mode,
@@ -272,48 +270,11 @@ Field::optional( "return_identity",
             &rows,
             identities,
         );
-        let mark = |row: usize| self.mode.marks.of(input, row);
-        let (mut batches, mut missed) = (Batches::new(input.len()), Vec::new());
-        while let Some(mut rows) = batches.next_rows() {
-            let first = mark(rows.start).unwrap_or(Mark::Reject);
-            if let Marks::Column(_) = self.mode.marks {
-                let alike = rows.clone().take_while(|row| mark(*row) == Ok(first));
-                rows.end = rows.start + alike.count().max(1);
-            }
-            if rows.len() <= FEW_ROWS || !writer.can_write_all(first) {
-                for row in rows.clone() {
-                    run.pace.tick(row).await?;
-                    run.sign(1);
-                    match mark(row).and_then(|mark| writer.write(row, mark)) {
-                        Ok(effect) => run.extras.effects.push(effect),
-                        Err(mut error) => {
-                            // It stops the run, so this is done once.
-                            if !run.errors.routed && writer.last_miss == Some(row) {
-                                error.message += &near_miss::in_table(
-                                    &*database,
-                                    table,
-                                    &self.mapping.keys,
-                                    input,
-                                    row,
-                                );
-                            }
-                            missed.extend(writer.last_miss.take());
-                            run.errors.reject(row, error)?
-                        }
-                    }
-                }
-            } else {
-                run.sign(rows.len());
-                let Ok(effects) = writer.write_all(rows.clone(), first) else {
-                    batches.shrink(rows.len(), FEW_ROWS);
-                    continue;
-                };
-                run.extras.effects.extend(effects);
-                run.pace.tick(rows.end).await?;
-            }
-            batches.advance(rows.len());
-        }
-        run.counts.changed = run.extras.effects.iter().map(|it| it.rows()).sum();
+        let missed = self.load(run, &mut writer, &rows).await?;
+        run.counts.changed = match self.mode.only_inserts() {
+            true => run.extras.effects.len(),
+            false => run.extras.effects.iter().map(|it| it.rows()).sum(),
+        };
         run.counts.queries = writer.queries;
         if !self.mode.only_inserts() {
             let database = database.copy()?;

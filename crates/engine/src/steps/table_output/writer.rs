@@ -1,6 +1,6 @@
 //! Writing rows to a table, as their marks say: one by one, or many with one mark at once.
 
-use std::{collections::BTreeMap, ops::Range};
+use std::collections::BTreeMap;
 
 use rowplay_table::Column;
 
@@ -102,11 +102,81 @@ impl<'a> Writer<'a> {
         !makes_keys && !self.has_special_nulls && self.statement(mark).is_ok_and(can)
     }
 
-    /// Writes all of these rows, or none.
-    pub fn write_all(&mut self, rows: Range<usize>, mark: Mark) -> Result<Vec<Effect>> {
+    /// The rows that an insert would refuse for their own values, as far as that is quick to tell.
+    pub fn misfits(&self) -> Vec<u32> {
+        let rows = target::picked(self.input, &self.mapping.inserted, 0..self.input.len());
+        self.database.misfits(&self.mapping.table, &rows)
+    }
+
+    /// Writes rows with several marks in a batch for each mark, or writes none, as it must where
+    /// their order could matter. The first is to be the row `author` of the step's output.
+    pub fn write_mixed(
+        &mut self,
+        start: usize,
+        marks: &[Mark],
+        author: usize,
+    ) -> Option<Vec<Effect>> {
+        let (mapping, database) = (self.mapping, self.database);
+        // Inserts come first, so that none takes a unique value that is yet to be given up.
+        let mut kinds = vec![Mark::Insert, Mark::Update, Mark::Delete, Mark::Reject];
+        kinds.retain(|it| marks.contains(it));
+        let is_inserted = |key: &Pick| {
+            (mapping.inserted.iter()).any(|it| (&it.name, it.source) == (&key.name, key.source))
+        };
+        let inserts = kinds.contains(&Mark::Insert);
+        if kinds.len() < 2
+            || self.identities.is_some()
+            || !kinds.iter().all(|it| self.can_write_all(*it))
+            || inserts && kinds.iter().any(|it| self.upserts(*it))
+            || inserts && !mapping.keys.iter().all(is_inserted)
+        {
+            return None;
+        }
+        let rows = target::some_rows(self.input, start..start + marks.len());
+        let mut keys = target::picked(&rows, &mapping.keys, 0..rows.len());
+        if inserts {
+            keys = database
+                .fit(&mapping.table, &keys, mapping.keys.len())
+                .ok()?;
+        }
+        let found = database.find_all(&mapping.table, &keys, &[]).ok()?;
+        let mut of_key = vec![None; found.key_count];
+        let mut marked = found.asked_keys.iter().zip(marks);
+        if marked.any(|(key, mark)| of_key[*key as usize].get_or_insert(mark) != &mark) {
+            return None;
+        }
+        let (mut effects, queries) = (vec![Effect::Kept; marks.len()], self.queries);
+        let written = database.atomically(&mut || {
+            for kind in &kinds {
+                let own = (0..marks.len() as u32).filter(|row| marks[*row as usize] == *kind);
+                let own = RowIndex::from_iter(own);
+                database.pick_author_rows(
+                    own.as_slice()
+                        .iter()
+                        .map(|row| author as u32 + row)
+                        .collect(),
+                );
+                for (row, effect) in own
+                    .as_slice()
+                    .iter()
+                    .zip(self.write_all(&rows.take(&own), *kind)?)
+                {
+                    effects[*row as usize] = effect;
+                }
+            }
+            Ok(())
+        });
+        written
+            .inspect_err(|_| self.queries = queries)
+            .ok()
+            .map(|()| effects)
+    }
+
+    /// Writes all of these rows of the input, or none.
+    pub fn write_all(&mut self, rows: &Table, mark: Mark) -> Result<Vec<Effect>> {
         let (mapping, database) = (self.mapping, self.database);
         let [new, values, keys] = [&mapping.inserted, &mapping.updated, &mapping.keys]
-            .map(|picks| target::picked(self.input, picks, rows.clone()));
+            .map(|picks| target::picked(rows, picks, 0..rows.len()));
         let batch = match mark {
             Mark::Insert => Batch::Insert(new),
             _ if self.upserts(mark) => Batch::Upsert { keys, values, new },

@@ -2,11 +2,11 @@ mod lower;
 mod rule;
 
 use rowplay_expr::Condition;
-use rowplay_ops::allow_rows;
+use rowplay_ops::{allow_rows, rows::without};
+use rowplay_table::ArrayBuilder;
 use rule::Rule;
 
 use super::prelude::*;
-use crate::step::column;
 
 pub struct Validate {
     rules: Vec<Rule>,
@@ -157,14 +157,15 @@ SAL,BROKEN
         broken.sort_by_key(|(row, _)| *row);
         let by_row = broken.chunk_by(|a, b| a.0 == b.0 && !self.row_per_rule);
         let invalid = Vec::from_iter(by_row.clone().map(|rules| rules[0].0));
-        let names = by_row.map(|rules| Vec::from_iter(rules.iter().map(|it| it.1)).join("; "));
-        let names = column(Type::TEXT, names.map(Value::text))?;
-        let valid = all
-            .into_iter()
-            .filter(|row| invalid.binary_search(row).is_err());
+        let (mut names, mut text) = (ArrayBuilder::new(Type::TEXT), String::new());
+        for rules in by_row {
+            text.clear();
+            text.extend(rules.iter().flat_map(|it| ["; ", it.1]).skip(1));
+            names.push(Value::text(&*text))?;
+        }
         Ok(vec![
-            Rows::picked(input, Vec::from_iter(valid)),
-            Rows::picked(input, invalid).adding([names]),
+            Rows::picked(input, without(&all, &invalid)),
+            Rows::picked(input, invalid).adding([names.finish()]),
         ])
     }
 }

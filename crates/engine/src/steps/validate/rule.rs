@@ -109,8 +109,9 @@ impl Rule {
     pub fn broken_by(&self, table: &Table) -> Vec<u32> {
         let groups = matches!(self.test, Test::Unique).then(|| Groups::new(table, &[self.column]));
         let is_repeat = |row: u32, it: &Groups| it.firsts[it.of_row[row as usize] as usize] != row;
+        let column = table.column(self.column);
         let breaks = |row: &u32| {
-            let value = table.column(self.column).scan(*row as usize);
+            let value = column.scan(*row as usize);
             if value.is_null() || value.as_text().is_some_and(|it| it.trim().is_empty()) {
                 return matches!(self.test, Test::Present);
             }
@@ -125,12 +126,23 @@ impl Rule {
                         .or_else(as_number)
                         .is_none_or(|it| it == *side)
                 }
-                Test::Length(bound, side) => value.to_string().chars().count().cmp(bound) == *side,
+                Test::Length(bound, side) => {
+                    fields::printed(&value).chars().count().cmp(bound) == *side
+                }
                 Test::OneOf(listed) => listed.find(&value).is_none(),
-                Test::Pattern(pattern) => !pattern.is_match(&value.to_string()),
+                Test::Pattern(pattern) => !pattern.is_match(&fields::printed(&value)),
             }
         };
-        (0..table.len() as u32).filter(breaks).collect()
+        let rows = 0..table.len() as u32;
+        let is_slow = matches!(self.test, Test::Pattern(_) | Test::Type(_));
+        match is_slow.then(|| Groups::of_repeated_text(column)).flatten() {
+            Some(Groups { of_row, firsts, .. }) => {
+                let breaks = Vec::from_iter(firsts.iter().map(breaks));
+                rows.filter(|row| breaks[of_row[*row as usize] as usize])
+                    .collect()
+            }
+            None => rows.filter(breaks).collect(),
+        }
     }
 }
 

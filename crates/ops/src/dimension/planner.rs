@@ -1,185 +1,29 @@
-//! What each row of a batch does to its member's versions, having seen the rows before it.
+//! What each row of a member does to its versions, having seen the rows before it.
 
 use std::{
     collections::BTreeMap,
     ops::{Bound, Range},
 };
 
-use rowplay_ops::groups::{self, Members};
-use rowplay_table::{Column, in_batches};
+use rowplay_table::{Table, Value};
 
 use super::{
-    layout::{Attributes, Layout, OnMiss},
-    versions::{Holder, Moment, NONE, Timelines, Version, holding},
+    Arrivals, Plan,
+    outcome::{Event, Fault, Outcome},
+    rules::{Attributes, OnMiss, Rules},
+    versions::{Holder, Moment, NONE, Version, holding},
 };
-use crate::{database::Matches, step::column, steps::prelude::*};
+use crate::groups;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Event {
-    New,
-    /// It starts a version that is the latest.
-    History,
-    /// It starts a version before the latest.
-    Late,
-    /// It is earlier than a version with the same values, which now starts with it.
-    Backdated,
-    Completed,
-    Overwritten,
-    /// It overwrote only the version that holds.
-    Amended,
-    Unchanged,
-    Found,
-    /// No version of its member held on its date, and none could be inferred.
-    Nearest,
-    Inferred,
-    Missed,
-    Failed(Fault),
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Fault {
-    /// Its key, its date or a value that the table needs is NULL.
-    Null,
-    Missed,
-    FixedChanged,
-    /// Both `version` and `other` hold.
-    Overlap,
-    /// The database refused it.
-    Refused,
-}
-
-#[derive(Clone, Copy)]
-pub struct Outcome {
-    pub event: Event,
-    /// The version whose surrogate the row gets.
-    pub version: u32,
-    /// The version that it ended.
-    pub other: u32,
-    /// What it was compared with: for history or fixed columns, and for those to overwrite.
-    pub before: [Option<Holder>; 2],
-}
-
-impl Outcome {
-    pub fn new(event: Event, version: u32) -> Outcome {
-        Outcome {
-            event,
-            version,
-            other: NONE,
-            before: [None; 2],
-        }
-    }
-
-    pub fn failed(fault: Fault) -> Outcome {
-        Outcome::new(Event::Failed(fault), NONE)
-    }
-
-    fn overlap([other, version]: [u32; 2]) -> Outcome {
-        Outcome {
-            other,
-            ..Outcome::new(Event::Failed(Fault::Overlap), version)
-        }
-    }
-
-    pub fn has_failed(&self) -> bool {
-        matches!(self.event, Event::Failed(_))
-    }
-
-    pub fn makes_version(&self) -> bool {
-        matches!(
-            self.event,
-            Event::New | Event::History | Event::Late | Event::Inferred
-        )
-    }
-}
-
-/// A batch of rows, as the table would store them.
-pub struct Arrivals {
-    pub keys: Table,
-    pub attributes: Table,
-    /// If the table has dates.
-    pub dates: Option<Column>,
-}
-
-pub struct Plan {
-    /// The stored ones, in the order that they were read, and then the new ones.
-    pub versions: Vec<Version>,
-    /// One for each row.
-    pub outcomes: Vec<Outcome>,
-    /// Whether a row overwrote what an earlier row had overwritten with.
-    pub overwrites_twice: bool,
-    /// Whether a row was dated just before a version that an earlier row had begun, or changed a
-    /// member whose version one had moved back. No export follows that.
-    pub goes_back: bool,
-}
-
-impl Arrivals {
-    /// Text is copied too, or it would still be read from all over the memory.
-    fn in_order(&self, order: &RowIndex) -> Result<Arrivals> {
-        let copy = |values: &Column| match values.take(order) {
-            texts if texts.ty().is_text() => column(Type::TEXT, texts.iter()),
-            others => Ok(others),
-        };
-        let attributes = self.attributes.columns().iter().map(copy);
-        let attributes = attributes.collect::<Result<_>>()?;
-        Ok(Arrivals {
-            keys: self.keys.take(order),
-            attributes: Table::new(self.attributes.schema().clone(), attributes, order.len()),
-            dates: self.dates.as_ref().map(|it| it.take(order)),
-        })
-    }
-}
-
-impl Plan {
-    /// The rows are planned member by member, and put in that order first: fetching each from its
-    /// own place would take most of the time.
-    pub fn new(layout: &Layout, arrivals: &Arrivals, matches: &Matches) -> Result<Plan> {
-        let (versions, timelines) = Timelines::read(layout, matches);
-        let members = Members::of_groups(&matches.asked_keys, matches.key_count);
-        let order = RowIndex::from_iter(members.iter().flatten().copied());
-        let info = |at: usize| layout.column(&layout.attributes[at].name);
-        let attributes = || 0..layout.attributes.len();
-        let mut planner = Planner {
-            layout,
-            arrivals: &arrivals.in_order(&order)?,
-            order: order.as_slice(),
-            stored: &matches.found,
-            required: attributes().filter(|at| info(*at).is_required).collect(),
-            without_default: attributes().filter(|at| !info(*at).has_default).collect(),
-            plan: Plan {
-                versions,
-                outcomes: vec![Outcome::failed(Fault::Null); order.len()],
-                overwrites_twice: false,
-                goes_back: false,
-            },
-        };
-        in_batches(matches.key_count, |batch| {
-            for member in batch {
-                let (stored, rows) = (timelines.of(member), members.range(member));
-                match &layout.on_miss {
-                    Some(on_miss) => planner.look_up_member(stored, rows, on_miss),
-                    None => planner.update_member(stored, rows),
-                }
-            }
-        });
-        let mut plan = planner.plan;
-        for version in &mut plan.versions {
-            version.renumber(order.as_slice());
-        }
-        Ok(plan)
-    }
-}
-
-/// It numbers rows by their place in `order`.
-struct Planner<'a> {
-    layout: &'a Layout,
-    arrivals: &'a Arrivals,
-    order: &'a [u32],
+/// It numbers rows by their place in `arrivals`, which has them member by member.
+pub(super) struct Planner<'a> {
+    pub rules: &'a Rules,
+    pub arrivals: &'a Arrivals,
     /// Its first columns are the attributes.
-    stored: &'a Table,
-    /// Some of the attributes.
-    required: Vec<usize>,
-    without_default: Vec<usize>,
-    plan: Plan,
+    pub stored: &'a Table,
+    /// Those of the latest rows, which are yet to be put in their places.
+    pub outcomes: Vec<Outcome>,
+    pub plan: Plan,
 }
 
 /// One member, while its rows are planned.
@@ -205,6 +49,7 @@ impl Member {
 }
 
 impl Planner<'_> {
+    #[inline]
     fn as_of(&self, row: usize) -> Moment {
         self.arrivals.dates.as_ref()?.scan(row).as_timestamp()
     }
@@ -213,6 +58,7 @@ impl Planner<'_> {
         self.arrivals.dates.is_some() && as_of.is_none()
     }
 
+    #[inline(always)]
     fn value(&self, holder: Holder, attribute: usize) -> Value<'_> {
         match holder {
             Holder::Stored(row) => self.stored.column(attribute).scan(row as usize),
@@ -224,6 +70,7 @@ impl Planner<'_> {
         }
     }
 
+    #[inline]
     fn differ(&self, attributes: &Attributes, a: Holder, b: Holder) -> bool {
         (attributes.clone()).any(|at| !groups::same(&self.value(a, at), &self.value(b, at)))
     }
@@ -237,34 +84,28 @@ impl Planner<'_> {
         self.plan.versions.len() as u32 - 1
     }
 
-    fn note(&mut self, row: u32, mut outcome: Outcome) {
-        for holder in outcome.before.iter_mut().flatten() {
-            holder.renumber(self.order);
-        }
-        self.plan.outcomes[self.order[row as usize] as usize] = outcome;
-    }
-
-    fn look_up_member(&mut self, stored: &[u32], rows: Range<u32>, on_miss: &OnMiss) {
+    pub fn look_up_member(&mut self, stored: &[u32], rows: Range<u32>, on_miss: OnMiss) {
         let mut inferred = NONE;
         for row in rows {
             let outcome = self.look_up(row as usize, stored, &mut inferred, on_miss);
-            self.note(row, outcome);
+            self.outcomes.push(outcome);
         }
     }
 
+    #[inline]
     fn look_up(
         &mut self,
         row: usize,
         stored: &[u32],
         inferred: &mut u32,
-        on_miss: &OnMiss,
+        on_miss: OnMiss,
     ) -> Outcome {
-        let (layout, all, as_of) = (self.layout, &self.plan.versions, self.as_of(row));
+        let (rules, all, as_of) = (self.rules, &self.plan.versions, self.as_of(row));
         let begun = &stored[..stored.partition_point(|id| all[*id as usize].from <= as_of)];
         let is_dated = !self.lacks_date(as_of);
         let has_key = || self.arrivals.keys.row(row).any(|it| !it.is_null());
         match (
-            holding(layout, all, begun.iter().rev().copied(), as_of),
+            holding(rules, all, begun.iter().rev().copied(), as_of),
             on_miss,
         ) {
             (Ok(Some(found)), _) if is_dated => Outcome {
@@ -273,7 +114,7 @@ impl Planner<'_> {
             },
             (Err(both), _) if is_dated => Outcome::overlap(both),
             (_, OnMiss::Error) => Outcome::failed(Fault::Missed),
-            (_, OnMiss::Key(_)) => Outcome::new(Event::Missed, NONE),
+            (_, OnMiss::Key) => Outcome::new(Event::Missed, NONE),
             _ if !is_dated || !has_key() => Outcome::failed(Fault::Null),
             _ if let Some(&nearest) = begun.last().or(stored.first()) => Outcome {
                 before: [Some(Holder::Stored(nearest)), None],
@@ -284,19 +125,21 @@ impl Planner<'_> {
                 let values = Holder::Arriving(row as u32);
                 *inferred = self.make(Version {
                     is_inferred: true,
-                    ..Version::new(layout.inferred_from, layout.open_to, values)
+                    ..Version::new(rules.inferred_from, rules.open_to, values)
                 });
                 Outcome::new(Event::Inferred, *inferred)
             }
         }
     }
 
-    fn update_member(&mut self, stored: &[u32], rows: Range<u32>) {
+    pub fn update_member(&mut self, stored: &[u32], rows: Range<u32>) {
         // Where the keys are all that there is, they are a combination of values, and NULL is one.
         let arrivals = self.arrivals;
         let mut key = arrivals.keys.row(rows.start as usize);
-        if !self.layout.attributes.is_empty() && key.any(|it| it.is_null()) {
-            return;
+        if !arrivals.attributes.columns().is_empty() && key.any(|it| it.is_null()) {
+            return self
+                .outcomes
+                .extend(rows.map(|_| Outcome::failed(Fault::Null)));
         }
         let mut member = Member::default();
         for id in stored {
@@ -304,7 +147,7 @@ impl Planner<'_> {
         }
         for row in rows {
             let outcome = self.update(&mut member, row);
-            self.note(row, outcome);
+            self.outcomes.push(outcome);
         }
         let Some(last) = member.overwritten_by else {
             return;
@@ -323,13 +166,13 @@ impl Planner<'_> {
     }
 
     fn update(&mut self, member: &mut Member, row: u32) -> Outcome {
-        let (layout, own, as_of) = (self.layout, Holder::Arriving(row), self.as_of(row as usize));
+        let (rules, own, as_of) = (self.rules, Holder::Arriving(row), self.as_of(row as usize));
         let is_null = |at: &usize| self.value(own, *at).is_null();
-        if self.lacks_date(as_of) || self.required.iter().any(is_null) {
+        if self.lacks_date(as_of) || rules.required.iter().any(is_null) {
             return Outcome::failed(Fault::Null);
         }
         let Some((_, &latest)) = member.line.last_key_value() else {
-            let version = Version::new(layout.first_from.or(as_of), layout.open_to, own);
+            let version = Version::new(rules.first_from.or(as_of), rules.open_to, own);
             let id = self.make(version);
             member.add(id, &version);
             member.last_start = version.from;
@@ -337,10 +180,10 @@ impl Planner<'_> {
         };
         let values = self.version(latest).values;
         let overwritten = member.overwritten_by.map_or(values, Holder::Arriving);
-        let overwrites = self.differ(&layout.overwrite, overwritten, own);
+        let overwrites = self.differ(&rules.overwrite, overwritten, own);
         let mut outcome = if self.is_inferred(member, latest) {
             self.complete(latest, row)
-        } else if self.differ(&layout.fixed, values, own) {
+        } else if self.differ(&rules.fixed, values, own) {
             Outcome {
                 before: [Some(values), None],
                 ..Outcome::failed(Fault::FixedChanged)
@@ -367,11 +210,7 @@ impl Planner<'_> {
             NONE => version.values,
             earlier => Holder::Arriving(earlier),
         };
-        if self.differ(
-            &self.layout.overwrite_current,
-            before,
-            Holder::Arriving(row),
-        ) {
+        if self.differ(&self.rules.overwrite_current, before, Holder::Arriving(row)) {
             self.plan.overwrites_twice |= version.amended_by != NONE;
             self.version(outcome.version).amended_by = row;
             if outcome.event == Event::Unchanged {
@@ -384,19 +223,19 @@ impl Planner<'_> {
     fn is_inferred(&self, member: &Member, latest: u32) -> bool {
         let version = &self.plan.versions[latest as usize];
         let is_null = |at: &usize| self.value(version.values, *at).is_null();
-        if self.layout.inferred.is_some() {
+        if self.rules.has_inferred_flag {
             return version.is_inferred;
         }
         member.line.len() == 1
-            && version.from == self.layout.inferred_from
+            && version.from == self.rules.inferred_from
             && version.is_current
-            && !self.without_default.is_empty()
-            && self.without_default.iter().all(is_null)
+            && !self.rules.without_default.is_empty()
+            && self.rules.without_default.iter().all(is_null)
     }
 
     fn complete(&mut self, id: u32, row: u32) -> Outcome {
         let (own, version) = (Holder::Arriving(row), *self.version(id));
-        let kept = 0..self.layout.overwrite.start;
+        let kept = 0..self.rules.overwrite.start;
         if !version.is_inferred && !self.differ(&kept, version.values, own) {
             return Outcome::new(Event::Unchanged, id);
         }
@@ -407,10 +246,19 @@ impl Planner<'_> {
 
     /// Gives the row's date a version with the row's values.
     fn keep_history(&mut self, member: &mut Member, row: u32, as_of: Moment) -> Outcome {
-        let (layout, own, all) = (self.layout, Holder::Arriving(row), &self.plan.versions);
+        let (rules, own, all) = (self.rules, Holder::Arriving(row), &self.plan.versions);
+        // Most rows repeat the latest version, which then need not be searched for.
+        let latest_first = member.line.values().rev().copied();
+        if let Some(latest) = latest_first.clone().next()
+            && all[latest as usize].from <= as_of
+            && holding(rules, all, latest_first, as_of) == Ok(Some(latest))
+            && !self.differ(&rules.history, all[latest as usize].values, own)
+        {
+            return Outcome::new(Event::Unchanged, latest);
+        }
         let now = (as_of, u32::MAX);
         let begun = member.line.range(..=now).rev().map(|(_, id)| *id);
-        let held = match holding(layout, all, begun.clone(), as_of) {
+        let held = match holding(rules, all, begun.clone(), as_of) {
             Ok(held) => held.map(|id| (id, all[id as usize])),
             Err(both) => return Outcome::overlap(both),
         };
@@ -424,7 +272,7 @@ impl Planner<'_> {
         self.plan.goes_back |=
             as_of < member.last_start && later().is_some_and(|(_, id)| is_begun_here(*id));
         if let Some((id, version)) = held
-            && !self.differ(&layout.history, version.values, own)
+            && !self.differ(&rules.history, version.values, own)
         {
             return Outcome::new(Event::Unchanged, id);
         }
@@ -441,7 +289,7 @@ impl Planner<'_> {
             Some((place, id, version))
                 if !is_taken
                     && version.from == end
-                    && !self.differ(&layout.history, version.values, own) =>
+                    && !self.differ(&rules.history, version.values, own) =>
             {
                 member.line.remove(&place);
                 (self.version(id).from, self.version(id).moved_by) = (as_of, row);
@@ -451,7 +299,7 @@ impl Planner<'_> {
                 let to = if held.is_some() {
                     end
                 } else {
-                    end.or(layout.open_to)
+                    end.or(rules.open_to)
                 };
                 let goes_on = held.is_none_or(|(_, it)| it.is_current || it.to.is_none());
                 let version = Version {
@@ -470,13 +318,13 @@ impl Planner<'_> {
         member.add(id, &self.plan.versions[id as usize]);
         self.plan.goes_back |= member.is_backdated;
         member.is_backdated |= event == Event::Backdated;
-        self.plan.goes_back |= member.is_backdated && !layout.overwrite_current.is_empty();
+        self.plan.goes_back |= member.is_backdated && !rules.overwrite_current.is_empty();
         member.last_start = member.last_start.max(as_of);
         if let Some(previous) = previous.map(|id| self.version(id)) {
             if held.is_some() {
                 (previous.to, previous.moved_by) = (as_of, row);
             }
-            if previous.is_current && layout.current.is_some() {
+            if previous.is_current && rules.has_current_flag {
                 (previous.is_current, previous.moved_by) = (false, row);
             }
         }

@@ -1,10 +1,9 @@
 //! The versions of a batch's members, and which of them holds on a date.
 
-use rowplay_ops::groups::{self, Members};
-use rowplay_table::{Column, Timestamp, in_batches};
+use rowplay_table::{Column, RowIndex, Table, Timestamp, Value, in_batches};
 
-use super::layout::Layout;
-use crate::{database::Matches, steps::prelude::*};
+use super::rules::Rules;
+use crate::groups::{self, Members};
 
 /// No row, or no version.
 pub const NONE: u32 = RowIndex::ABSENT;
@@ -21,7 +20,7 @@ pub enum Holder {
 
 impl Holder {
     /// Gives an arriving row the number that `rows` has for it.
-    pub fn renumber(&mut self, rows: &[u32]) {
+    pub(super) fn renumber(&mut self, rows: &[u32]) {
         if let Holder::Arriving(row) = self {
             *row = rows[*row as usize];
         }
@@ -60,7 +59,7 @@ impl Version {
         }
     }
 
-    pub fn renumber(&mut self, rows: &[u32]) {
+    pub(super) fn renumber(&mut self, rows: &[u32]) {
         self.values.renumber(rows);
         for row in [
             &mut self.moved_by,
@@ -73,28 +72,30 @@ impl Version {
     }
 }
 
-/// The stored versions, and each member's in the order of their start.
-pub struct Timelines {
+/// The versions that the table has of a batch's members.
+pub struct Stored<'a> {
+    /// Its first columns are the attributes.
+    pub rows: &'a Table,
+    /// Each row's member.
+    pub members: &'a [u32],
+    pub from: Option<&'a Column>,
+    pub to: Option<&'a Column>,
+    pub number: Option<&'a Column>,
+    /// Each with the value that sets it.
+    pub current: Option<(&'a Column, Value<'a>)>,
+    pub inferred: Option<(&'a Column, Value<'a>)>,
+}
+
+/// Each member's stored versions, in the order of their start.
+pub(super) struct Timelines {
     members: Members,
     order: Vec<u32>,
 }
 
 impl Timelines {
-    pub fn read(layout: &Layout, matches: &Matches) -> (Vec<Version>, Timelines) {
-        let stored = &matches.found;
-        let column = |field: &Option<NewColumn>| -> Option<&Column> {
-            Some(stored.column(stored.schema().find(&field.as_ref()?.name)?))
-        };
-        let flag = |field: &Option<NewColumn>| {
-            let yes = field.as_ref().map(|field| layout.flag(field, true));
-            column(field).zip(yes)
-        };
-        let (from, to, number) = (
-            column(&layout.valid_from),
-            column(&layout.valid_to),
-            column(&layout.version),
-        );
-        let (current, inferred) = (flag(&layout.current), flag(&layout.inferred));
+    pub fn read(stored: &Stored, members: usize) -> (Vec<Version>, Timelines) {
+        let (from, to, number) = (stored.from, stored.to, stored.number);
+        let (current, inferred, len) = (&stored.current, &stored.inferred, stored.rows.len());
         let version = |row: usize| {
             let moment = |column: Option<&Column>| column?.scan(row).as_timestamp();
             let number = number.and_then(|it| it.scan(row).as_decimal()?.to_i64());
@@ -109,9 +110,9 @@ impl Timelines {
                 ..Version::new(moment(from), moment(to), Holder::Stored(row as u32))
             }
         };
-        let mut all = Vec::with_capacity(stored.len());
-        in_batches(stored.len(), |rows| all.extend(rows.map(version)));
-        let members = Members::of_groups(&matches.found_keys, matches.key_count);
+        let mut all = Vec::with_capacity(len);
+        in_batches(len, |rows| all.extend(rows.map(version)));
+        let members = Members::of_groups(stored.members, members);
         let mut order = Vec::with_capacity(all.len());
         for own in members.iter() {
             let start = order.len();
@@ -139,13 +140,14 @@ fn is_set(value: Value, yes: &Value) -> bool {
 }
 
 /// The version that holds, among those that have `begun`, the latest first; or two that both do.
-pub fn holding(
-    layout: &Layout,
+#[inline]
+pub(super) fn holding(
+    rules: &Rules,
     all: &[Version],
     mut begun: impl Iterator<Item = u32>,
     as_of: Moment,
 ) -> Result<Option<u32>, [u32; 2]> {
-    let (has_start, has_end) = (layout.valid_from.is_some(), layout.valid_to.is_some());
+    let (has_start, has_end) = (rules.has_start, rules.has_end);
     let holds = |id: &u32| match &all[*id as usize] {
         version if has_start => version.to.is_none() || as_of < version.to,
         version => version.is_current,
@@ -153,7 +155,7 @@ pub fn holding(
     // With nothing to mark its end, a version lasts until the next one.
     let ends_by_itself = match has_start {
         true => has_end,
-        false => layout.current.is_some() || layout.version.is_none(),
+        false => rules.has_current_flag || !rules.has_number,
     };
     let Some(latest) = begun.next().filter(holds) else {
         return Ok(None);
