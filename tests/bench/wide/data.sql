@@ -58,6 +58,18 @@ FROM lined_up('');
 -- As psql prints it.
 (FROM lined_up(' | ') LIMIT 1) UNION ALL SELECT array_to_string([repeat('-', it) FOR it IN widths()], '-+-') UNION ALL (FROM lined_up(' | ') OFFSET 1);
 
+-- orders.crlf.csv orders.quoted.csv orders.dmy.csv
+SELECT unnest(order_of(n)) FROM range(1, $rows + 1) t(n) ORDER BY hash(n);
+
+-- orders.semicolons.csv
+SELECT * REPLACE (replace(PRICE::TEXT, '.', ',') AS PRICE, replace(DISCOUNT::TEXT, '.', ',') AS DISCOUNT)
+FROM (SELECT unnest(order_of(n)) FROM range(1, $rows + 1) t(n) ORDER BY hash(n));
+
+-- orders.surprise.csv
+-- Near the end, one quantity is not whole.
+SELECT * REPLACE (if(row_number() OVER () = $rows * 9 // 10, '2.5', QTY::TEXT) AS QTY)
+FROM (SELECT unnest(order_of(n)) FROM range(1, $rows + 1) t(n) ORDER BY hash(n));
+
 -- changed.csv
 -- The orders a day later: 2% are gone, 2% are new, and 5% have another status.
 SELECT * REPLACE (if(ID % 20 = 3, 'refunded', STATUS) AS STATUS)
