@@ -20,7 +20,7 @@ pub fn late_functions(program: &Program, list: &str) -> Vec<bool> {
         let it = &functions[index];
         let is_for_late_type =
             || it.code().len() >= LEAST_BY_TYPE && is_listed(&it.name.replace(">::", "::"));
-        index < program.imported || it.is_exported || it.is_in_table && !is_for_late_type()
+        index < program.imports.len() || it.is_exported || it.is_in_table && !is_for_late_type()
     };
     let mut reached = Vec::from_iter((0..functions.len()).filter(is_entry));
     let mut is_late = vec![true; functions.len()];

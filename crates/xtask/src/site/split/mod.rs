@@ -68,26 +68,16 @@ fn split(dist: &Path, stem: &str, list: &str, script: &str) -> Result<Files> {
         fs::remove_file(path)?;
         Ok(bytes)
     };
-    let Parts { early, late, stubs } =
-        parts(&take("_bg.wasm")?, list).with_context(|| format!("cannot split {stem}_bg.wasm"))?;
+    let (wasm, failed) = (take("_bg.wasm")?, || format!("cannot split {stem}_bg.wasm"));
+    let program = Program::read(&wasm).with_context(failed)?;
+    let Parts { early, late, stubs } = parts(&program, list).with_context(failed)?;
     // For finding out which function was called too soon.
     let folder = root().join("target/stubs");
     fs::create_dir_all(&folder)?;
     let name = stem.strip_prefix(PAGE).map_or("worker.txt", |_| "page.txt");
     fs::write(folder.join(name), stubs)?;
 
-    let glue = String::from_utf8(take(".js")?)?;
-    let (imports, own) = ("function __wbg_get_imports(", "_bg.js\": import0,");
-    ensure!(
-        glue.contains(imports) && glue.contains(own),
-        "wasm-bindgen's {stem}.js does not make its imports as it used to"
-    );
-    let glue = glue
-        .replace(
-            imports,
-            &[include_str!("late.js"), script, imports].concat(),
-        )
-        .replace(own, &format!("{own} late,"));
+    let glue = adapt(&String::from_utf8(take(".js")?)?, &program, script).with_context(failed)?;
     Ok([
         (".js", glue.into()),
         ("_bg.wasm", early),
@@ -95,14 +85,33 @@ fn split(dist: &Path, stem: &str, list: &str, script: &str) -> Result<Files> {
     ])
 }
 
-fn parts(wasm: &[u8], list: &str) -> Result<Parts> {
-    let program = Program::read(wasm)?;
-    let is_late = list::late_functions(&program, list);
+/// Makes wasm-bindgen's script give the early part its imports.
+fn adapt(glue: &str, program: &Program, script: &str) -> Result<String> {
+    let (imports, own) = ("function __wbg_get_imports(", "_bg.js\": import0,");
+    let mut changes = vec![
+        (
+            imports.into(),
+            [include_str!("late.js"), script, imports].concat(),
+        ),
+        (own.into(), format!("{own} late,")),
+    ];
+    let numbered = program.imports.iter().enumerate();
+    changes.extend(numbered.map(|(index, it)| (format!(" {}:", it.name), format!(" {index}:"))));
+    changes
+        .iter()
+        .try_fold(glue.to_owned(), |glue, (old, new): &(String, String)| {
+            ensure!(glue.contains(old), "its script lacks `{old}`");
+            Ok(glue.replace(old, new))
+        })
+}
+
+fn parts(program: &Program, list: &str) -> Result<Parts> {
+    let is_late = list::late_functions(program, list);
     ensure!(
         is_late.contains(&true),
         "it has no late function; wasm-opt must keep their names, with -g"
     );
-    write::parts(&program, &is_late)
+    write::parts(program, &is_late)
 }
 
 #[cfg(test)]
@@ -176,7 +185,8 @@ mod tests {
 
     #[test]
     fn both_parts_are_valid_and_each_function_is_in_one() {
-        let Parts { early, late, stubs } = parts(&module(), "app::rare").unwrap();
+        let Parts { early, late, stubs } =
+            parts(&Program::read(&module()).unwrap(), "app::rare").unwrap();
         for (part, functions) in [(early, 3), (late, 4)] {
             wasmparser::validate(&part).unwrap();
             assert_eq!(part.len() / 300, functions);
@@ -187,7 +197,10 @@ mod tests {
 
     #[test]
     fn a_module_with_nothing_late_is_refused() {
-        let message = parts(&module(), "nothing").err().unwrap().to_string();
+        let message = parts(&Program::read(&module()).unwrap(), "nothing")
+            .err()
+            .unwrap()
+            .to_string();
         assert!(message.contains("no late function"), "{message}");
     }
 }

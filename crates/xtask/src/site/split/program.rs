@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use wasmparser::{
-    ElementItems, ExternalKind, FunctionBody, GlobalType, KnownCustom, MemoryType, Name, Operator,
-    Parser, Payload, TableType,
+    ElementItems, ExternalKind, FunctionBody, GlobalType, Import, KnownCustom, MemoryType, Name,
+    Operator, Parser, Payload, TableType,
 };
 
 #[derive(Default)]
@@ -13,7 +13,7 @@ pub struct Program<'b> {
     pub parameters: Vec<u32>,
     /// The imported ones come first.
     pub functions: Vec<Function<'b>>,
-    pub imported: usize,
+    pub imports: Vec<Import<'b>>,
     pub tables: Vec<TableType>,
     pub memories: Vec<MemoryType>,
     pub globals: Vec<GlobalType>,
@@ -51,7 +51,10 @@ impl<'b> Program<'b> {
                 section => program.note(section)?,
             }
         }
-        for (function, body) in program.functions[program.imported..].iter_mut().zip(bodies) {
+        for (function, body) in program.functions[program.imports.len()..]
+            .iter_mut()
+            .zip(bodies)
+        {
             for operator in body.get_operators_reader()? {
                 if let Operator::Call { function_index } = operator? {
                     function.calls.push(function_index as usize);
@@ -75,12 +78,13 @@ impl<'b> Program<'b> {
             }
             Payload::ImportSection(imports) => {
                 for import in imports.into_imports() {
-                    let wasmparser::TypeRef::Func(ty) = import?.ty else {
+                    let import = import?;
+                    let wasmparser::TypeRef::Func(ty) = import.ty else {
                         anyhow::bail!("it imports more than functions");
                     };
                     self.functions.push(of_type(ty));
+                    self.imports.push(import);
                 }
-                self.imported = self.functions.len();
             }
             Payload::FunctionSection(types) => {
                 for ty in types {

@@ -15,7 +15,8 @@ use wasmparser::{Operator, Parser, Payload};
 use super::{order, program::Program};
 
 pub struct Parts {
-    /// It imports `late.load`, which must instantiate the late part before it returns.
+    /// It imports `late.load`, which must instantiate the late part before it returns. The other
+    /// imports are named by their numbers, as wasm-bindgen's names hold hashes, which do not compress.
     pub early: Vec<u8>,
     /// It imports the early part's exports, as `early`.
     pub late: Vec<u8>,
@@ -35,13 +36,13 @@ pub fn parts(program: &Program, is_late: &[bool]) -> Result<Parts> {
         }
     }
     let [early, late] = [false, true].map(|late| {
-        let own = (program.imported..functions.len()).filter(|&it| is_late[it] == late);
+        let own = (program.imports.len()..functions.len()).filter(|&it| is_late[it] == late);
         let own = Vec::from_iter(own);
         let codes = Vec::from_iter(own.iter().map(|&it| functions[it].code()));
         Vec::from_iter(order::by_likeness(&codes).into_iter().map(|at| own[at]))
     });
     let linked = |own: &[usize]| Vec::from_iter(own.iter().copied().filter(|&it| is_linked[it]));
-    let imported = Vec::from_iter(0..program.imported);
+    let imported = Vec::from_iter(0..program.imports.len());
     let (early_links, late_links) = (linked(&[&imported[..], &early].concat()), linked(&late));
     let slots = numbered(0, &[&early_links[..], &late_links].concat());
     let part = |indexes| Part {
@@ -90,9 +91,11 @@ impl Part<'_> {
         for payload in Parser::new(0).parse_all(program.bytes) {
             match payload? {
                 Payload::TypeSection(_) => module.section(&self.types()?),
-                Payload::ImportSection(old) => {
+                Payload::ImportSection(_) => {
                     let mut imports = ImportSection::new();
-                    self.parse_import_section(&mut imports, old)?;
+                    for (index, old) in program.imports.iter().enumerate() {
+                        imports.import(old.module, &index.to_string(), self.entity_type(old.ty)?);
+                    }
                     let ty = EntityType::Function(program.parameters.len() as u32);
                     module.section(imports.import("late", "load", ty))
                 }
@@ -264,7 +267,7 @@ impl Part<'_> {
             .table_get(self.links())
             .ref_is_null()
             .if_(BlockType::Empty)
-            .call(program.imported as u32)
+            .call(program.imports.len() as u32)
             .end();
         for parameter in 0..program.parameters[program.functions[function].ty as usize] {
             code.instructions().local_get(parameter);
