@@ -141,7 +141,7 @@ impl<'a> Records<'a> {
             let is_skipped = line < layout.header_line || is_comment;
             let (length, mut cells) = match &layout.cut {
                 Cut::Delimited { delimiter, quote } if !is_skipped => {
-                    split(rest, delimiter, *quote)?
+                    split(rest, delimiter, *quote, width)?
                 }
                 Cut::Fixed {
                     widths,
@@ -174,7 +174,7 @@ impl<'a> Records<'a> {
             }
             let record = Record { line, cells };
             line += 1 + raw.matches('\n').count();
-            records.has_line_breaks |= raw.contains(['\n', '\r']);
+            records.has_line_breaks |= line_length(raw) < raw.len();
             if is_skipped {
                 continue;
             } else if record.line == layout.header_line {
@@ -206,7 +206,7 @@ impl<'a> Records<'a> {
 }
 
 fn line_length(text: &str) -> usize {
-    text.find(['\n', '\r']).unwrap_or(text.len())
+    memchr::memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len())
 }
 
 fn filled(cell: Cow<str>) -> Option<Cow<str>> {
@@ -218,8 +218,10 @@ fn split<'a>(
     text: &'a str,
     delimiter: &str,
     quote: Option<char>,
+    width: usize,
 ) -> Option<(usize, Vec<Option<Cow<'a, str>>>)> {
-    let (mut rest, mut cells) = (text, Vec::new());
+    let (mut rest, mut cells) = (text, Vec::with_capacity(width));
+    let first = *delimiter.as_bytes().first()?;
     loop {
         let (cell, after): (Cow<str>, _) = match quote {
             Some(quote) if rest.starts_with(quote) => {
@@ -236,10 +238,10 @@ fn split<'a>(
                 return None;
             }
             _ => {
-                let ends = |at: &usize| {
+                let mut ends = memchr::memchr3_iter(b'\n', b'\r', first, rest.as_bytes());
+                let end = ends.find(|at| {
                     rest[*at..].starts_with(['\n', '\r']) || rest[*at..].starts_with(delimiter)
-                };
-                let end = rest.char_indices().map(|(at, _)| at).find(ends);
+                });
                 let (cell, after) = rest.split_at(end.unwrap_or(rest.len()));
                 (cell.into(), after)
             }
