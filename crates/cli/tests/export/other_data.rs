@@ -200,6 +200,11 @@ fn places() -> Vec<Case> {
     let mut cases = on(&even, || through("even", AS_TEXT, EVEN));
     cases.extend(on(&brief, || through("brief", AS_TEXT, BRIEF)));
     cases.extend(on(&even, || through("total", total, EVEN)));
+    cases.extend(on(&[("K,A\n6,1\n8,1\n", SAME)], || {
+        let steps = r#"{ name = "Part", kind = "expression", from = ["Read"], ports = [{ name = "X", value = "K / 4", type = "decimal" }] },
+  { name = "Text", kind = "select", from = ["Part"], types = { X = "text" } },"#;
+        case("float", ["a.csv", ""], [steps, "Text", ""], "K,A\n1,1\n2,1\n")
+    }));
     cases
 }
 

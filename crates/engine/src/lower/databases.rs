@@ -51,7 +51,9 @@ impl Lowering<'_> {
     ) -> Result<Vec<Statement>> {
         let world = world!(self, sample);
         let database = LoweredDatabase::new(world, name, version.database.clone());
-        if version.database.row_ids(table)?.is_none() {
+        if table.is_empty() {
+            return Err("the engines take no table without a name".into());
+        } else if version.database.row_ids(table)?.is_none() {
             // No statement reads a view, so one that has no query stands in nobody's way.
             let view = database.rows(table).map(|rows| {
                 let (database, name) = (name.into(), table.into());

@@ -228,8 +228,10 @@ impl Follower<'_> {
             Node::Cast | Node::TryCast => match (args[0].ty, expr.ty) {
                 (Type::Decimal(_), _) if args[0].digits().1 > expr.digits().1 => is_own,
                 (Type::Integer | Type::Decimal(_) | Type::Null, _) => self.follow(&args[0], places),
-                // With all digits, it stands for a decimal of no fixed scale.
-                (_, ty) => is_own && matches!(ty, Type::Decimal(Some((..Decimal::MAX_DIGITS, _)))),
+                // Only with all digits may it stand for a decimal of no fixed scale.
+                (_, Type::Decimal(Some((..Decimal::MAX_DIGITS, _)))) => is_own,
+                // One that is made of a float has no zeros at its end.
+                _ => places == Places::Fewest && args[0].node == Node::Call(Scientific),
             },
             Node::Window(it)
                 if matches!(it.function, Lag | Lead | FirstValue | LastValue | NthValue) =>
