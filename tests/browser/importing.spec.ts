@@ -106,5 +106,7 @@ test("a link holds a placeholder's script only if it is ticked", async ({
   );
   await expect(app.step("Score")).toBeVisible();
   expect(textOf(await app.share())).not.toContain("walrus");
-  expect(textOf(await app.share("the placeholders' scripts"))).toContain("walrus");
+  expect(textOf(await app.share("the placeholders' scripts"))).toContain(
+    "walrus",
+  );
 });
