@@ -161,11 +161,11 @@ test("a long run shows its step and its rows, and can be stopped", async ({
   visit,
 }) => {
   const count =
-    "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 2000) SELECT MAX(n) FROM r";
+    "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 2000) SELECT MAX(n) FROM r WHERE n <> ";
   const app = await visit(
     linkTo(`steps = [
       { name = "Many", kind = "generate_rows", count = 200000 },
-      { name = "SQL", kind = "expression", from = ["Many"], ports = [{ name = "Q", value = "'${count}'" }] },
+      { name = "SQL", kind = "expression", from = ["Many"], ports = [{ name = "Q", value = "'${count}' || N" }] },
       { name = "Ask", kind = "dynamic_sql", from = ["SQL"], sql_column = "Q", template = "SELECT 1 AS M" },
     ]`),
   );

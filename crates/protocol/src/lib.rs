@@ -150,6 +150,13 @@ pub enum Question {
     },
 }
 
+impl Question {
+    /// Whether it waits for the job: a worker that takes over for it has yet to make its rows.
+    pub fn needs_rows(&self) -> bool {
+        matches!(self, Self::Excerpt(_) | Self::Export(_) | Self::Pane(..))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Answer {
     Window(Window),

@@ -166,11 +166,7 @@ impl<const IS_FULL: bool> Worker<IS_FULL> {
                     self.last_window
                         .replace(Some((source.clone(), rows.clone(), columns.clone())));
                 }
-                // A worker that takes over for one of these has yet to make the rows that it is of.
-                let waits = matches!(
-                    question,
-                    Question::Excerpt(_) | Question::Export(_) | Question::Pane(..)
-                );
+                let waits = question.needs_rows();
                 let worker = self.clone();
                 let mut task: Task = Box::pin(async move {
                     let finished = worker.jobs.finished.borrow().clone();

@@ -282,20 +282,15 @@ impl Engine {
         }
     }
 
-    /// Questions go first, since the job may be the one that got the last worker stuck. But an
-    /// excerpt or a pane is made of the job's rows.
+    /// Questions go first, since the job may be the one that got the last worker stuck. But some
+    /// are about the job's rows.
     fn send_unfinished(&self) {
         let state = self.state.borrow();
         let asks = state
             .questions
             .iter()
             .map(|(number, it)| Request::Ask(*number, it.0.clone()));
-        let needs_rows = |ask: &Request| {
-            matches!(
-                ask,
-                Request::Ask(_, Question::Excerpt(_) | Question::Pane(..))
-            )
-        };
+        let needs_rows = |ask: &Request| matches!(ask, Request::Ask(_, it) if it.needs_rows());
         let (last, first): (Vec<_>, Vec<_>) = asks.partition(needs_rows);
         let run = state.job.clone().map(Request::Run);
         for request in first.iter().chain(&run).chain(&last) {
