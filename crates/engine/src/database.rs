@@ -173,7 +173,13 @@ pub trait Database: Any {
     fn prepare(&self, sql: &str) -> Result<Box<dyn Statement + '_>, Diagnostic>;
 
     /// Prepares a query to run once per row, with a value of each of these types for its `?`s.
-    fn prepare_query(&self, sql: &str, types: &[Type]) -> Result<Box<dyn Query + '_>, Diagnostic>;
+    /// It gives no more than its first `limit` rows.
+    fn prepare_query(
+        &self,
+        sql: &str,
+        types: &[Type],
+        limit: usize,
+    ) -> Result<Box<dyn Query + '_>, Diagnostic>;
 
     /// Prepares a change to one table, to run once per row.
     fn prepare_write(

@@ -1,8 +1,8 @@
-//! Combining the values of many sets of rows, in time that is linear however the sets overlap.
+//! Combining the values of many sets of rows, in time that is about linear however the sets overlap.
 
 use std::ops::Range;
 
-use rowplay_table::in_batches;
+use rowplay_table::{RowIndex, in_batches};
 
 #[derive(Clone, Copy)]
 pub enum Sets<'a> {
@@ -10,8 +10,15 @@ pub enum Sets<'a> {
     All(usize),
     /// Each row's group, and how many groups there are.
     Groups(&'a [u32], usize),
-    /// Some rows, and ranges of them. It is quick while the ranges move forward, as a window does.
+    /// Some rows, and ranges of them. It is quickest while the ranges move forward, as a window does.
     Ranges(&'a [u32], &'a [Range<u32>]),
+    /// As `Ranges`, but each range is a part of its owner, which is one of `len` sets.
+    Unions {
+        rows: &'a [u32],
+        ranges: &'a [Range<u32>],
+        owners: &'a [u32],
+        len: usize,
+    },
 }
 
 impl Sets<'_> {
@@ -41,14 +48,81 @@ impl Sets<'_> {
                 });
                 states
             }
-            Sets::Ranges(rows, ranges) => slide(
-                ranges,
-                empty,
-                |at| of_row(rows[at as usize] as usize),
-                merge,
-            ),
+            Sets::Ranges(rows, ranges) | Sets::Unions { rows, ranges, .. } => {
+                let at = |at: u32| of_row(rows[at as usize] as usize);
+                let parts = match moves_forward(ranges) {
+                    true => slide(ranges, empty.clone(), at, &merge),
+                    false => from_tree(ranges, rows.len(), &empty, &at, &merge),
+                };
+                let Sets::Unions { owners, len, .. } = self else {
+                    return parts;
+                };
+                let mut states = vec![empty; len];
+                for (part, owner) in parts.into_iter().zip(owners) {
+                    let state = &mut states[*owner as usize];
+                    *state = merge(state.clone(), part);
+                }
+                states
+            }
         }
     }
+
+    /// For each set, its first row that counts and that no later one `beats`; or [`RowIndex::ABSENT`].
+    pub fn best_rows(
+        self,
+        counts: impl Fn(usize) -> bool,
+        beats: impl Fn(usize, usize) -> bool,
+    ) -> Vec<u32> {
+        const ABSENT: u32 = RowIndex::ABSENT;
+        let of_row = |row: usize| if counts(row) { row as u32 } else { ABSENT };
+        self.fold(ABSENT, of_row, |a, b| match (a, b) {
+            (ABSENT, only) | (only, ABSENT) => only,
+            _ if beats(b as usize, a as usize) => b,
+            _ => a,
+        })
+    }
+}
+
+/// Whether [`slide`] would seldom have to go through a range again.
+fn moves_forward(ranges: &[Range<u32>]) -> bool {
+    let (mut last, mut again) = (0..0, 0_u64);
+    for range in ranges.iter().filter(|it| !it.is_empty()) {
+        if range.start < last.start || range.end < last.end {
+            again += range.len() as u64;
+        }
+        last = range.clone();
+    }
+    again <= 16 * ranges.len() as u64
+}
+
+/// By the states of pairs of rows, of pairs of those, and so on. Any range is made of a few of them.
+fn from_tree<S: Clone>(
+    ranges: &[Range<u32>],
+    len: usize,
+    empty: &S,
+    at: &dyn Fn(u32) -> S,
+    merge: &dyn Fn(S, S) -> S,
+) -> Vec<S> {
+    let mut tree = vec![empty.clone(); len];
+    tree.extend((0..len as u32).map(at));
+    for node in (1..len).rev() {
+        tree[node] = merge(tree[2 * node].clone(), tree[2 * node + 1].clone());
+    }
+    let state = |range: &Range<u32>| {
+        let (mut start, mut end) = (len + range.start as usize, len + range.end as usize);
+        let (mut before, mut after) = (empty.clone(), empty.clone());
+        while start < end {
+            if start % 2 == 1 {
+                before = merge(before, tree[start].clone());
+            }
+            if end % 2 == 1 {
+                after = merge(tree[end - 1].clone(), after);
+            }
+            (start, end) = (start.div_ceil(2), end / 2);
+        }
+        merge(before, after)
+    };
+    ranges.iter().map(state).collect()
 }
 
 /// A range is cut in two at `middle`. The state of what follows grows a row at a time. For what
@@ -102,6 +176,21 @@ mod tests {
         let states = Sets::Ranges(&rows, &ranges).fold((0, 1), |row| (row, 10), merge);
         let numbers = Vec::from_iter(states.iter().map(|it| it.0));
         assert_eq!(numbers, [1, 123, 23, 345, 0, 56, 2, 123456, 6]);
+    }
+
+    #[test]
+    fn ranges_inside_each_other_are_not_gone_through_again() {
+        let (rows, merges) = (Vec::from_iter(0..999), Cell::new(0));
+        let ranges = Vec::from_iter((0..500).map(|start| start..999 - start));
+        let merge = |a: Vec<usize>, b| {
+            merges.set(merges.get() + 1);
+            [a, b].concat()
+        };
+        let states = Sets::Ranges(&rows, &ranges).fold(Vec::new(), |row| vec![row], merge);
+        for (state, range) in states.iter().zip(&ranges) {
+            assert!(state.iter().map(|row| *row as u32).eq(range.clone()));
+        }
+        assert!(merges.get() < 20 * 500);
     }
 
     #[test]

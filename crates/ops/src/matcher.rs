@@ -164,6 +164,10 @@ impl Matcher {
         self.ranges_of(&self.groups.find_each(keys, len))
     }
 
+    pub fn range_of(&self, group: usize) -> Range<u32> {
+        self.members.range(group)
+    }
+
     /// The rows of each of these groups.
     pub fn ranges_of(&self, groups: &[u32]) -> Vec<Range<u32>> {
         let (len, mut ranges) = (groups.len(), Vec::with_capacity(groups.len()));

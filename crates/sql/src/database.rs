@@ -279,7 +279,7 @@ impl Database for Store {
     }
 
     fn for_each_row(&self, sql: &str, limit: usize, sink: RowSink) -> Result<usize> {
-        let rows = match self.compile_query(sql) {
+        let rows = match self.compile_query_given(sql, &[], limit) {
             Ok(relation) => self.read(&relation, &[]),
             Err(error) => self.rows_of_script(sql, error),
         };
@@ -296,9 +296,14 @@ impl Database for Store {
         Ok(Box::new(PreparedSql::new(self, sql)?))
     }
 
-    fn prepare_query(&self, sql: &str, types: &[Type]) -> Result<Box<dyn Query + '_>> {
+    fn prepare_query(
+        &self,
+        sql: &str,
+        types: &[Type],
+        limit: usize,
+    ) -> Result<Box<dyn Query + '_>> {
         let types = Vec::from_iter(types.iter().copied().map(SqlType::plain));
-        let relation = self.compile_query_given(sql, &types)?;
+        let relation = self.compile_query_given(sql, &types, limit)?;
         Ok(Box::new(PreparedQuery(self, relation)))
     }
 
@@ -375,10 +380,15 @@ impl Store {
     }
 
     pub(crate) fn compile_query(&self, sql: &str) -> Result<Relation> {
-        self.compile_query_given(sql, &[])
+        self.compile_query_given(sql, &[], usize::MAX)
     }
 
-    fn compile_query_given(&self, sql: &str, parameters: &[SqlType]) -> Result<Relation> {
+    fn compile_query_given(
+        &self,
+        sql: &str,
+        parameters: &[SqlType],
+        limit: usize,
+    ) -> Result<Relation> {
         let (script, catalog) = (parse::script(sql, self.dialect())?, self.catalog());
         let mut statements = script
             .statements
@@ -409,7 +419,11 @@ impl Store {
             ));
         }
         let mut compiler = Compiler::new(self, &catalog, &script.source, parameters).read_only();
-        compiler.whole_query(query).map_err(within(&first.span))
+        let relation = match u32::try_from(limit) {
+            Ok(rows) if limit < usize::MAX => compiler.start_of_query(query, rows.into()),
+            _ => compiler.whole_query(query),
+        };
+        relation.map_err(within(&first.span))
     }
 }
 

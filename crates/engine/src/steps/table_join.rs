@@ -84,7 +84,7 @@ Chen,,
                 .iter()
                 .map(|it| input.ty(*it).without_size()),
         );
-        let prepared = database.prepare_query(&query.sql.text, &types);
+        let prepared = database.prepare_query(&query.sql.text, &types, usize::MAX);
         let added = prepared.map_err(|error| query.sql.blame(error))?.schema();
         check.summary(match query.parameters.is_empty() {
             true => "query".into(),
@@ -103,7 +103,7 @@ Chen,,
     async fn run(&self, run: &mut RunContext<'_>) -> Result<Vec<Rows>> {
         // Each query draws on the random numbers, which must not change a shared database.
         let (input, database, sql) = (run.input(), run.database()?.copy()?, &self.query.sql);
-        let query = database.prepare_query(&sql.text, &self.types);
+        let query = database.prepare_query(&sql.text, &self.types, self.limit);
         let query = query.map_err(|error| sql.blame(error))?;
         if query.schema() != self.added {
             return Err("an earlier step has changed the columns that the query gives".into());
@@ -127,7 +127,7 @@ Chen,,
             values.extend(parameters.iter().map(|it| it.scan(row)));
             match query.rows(&values) {
                 Ok(found) => {
-                    let mut rows = 0..found.len().min(self.limit);
+                    let mut rows = 0..found.len();
                     let add = |all: &mut TableBuilder| {
                         rows.try_for_each(|at| Ok(all.push(found.row(at))?))
                     };

@@ -52,7 +52,7 @@ use crate::{
     functions::Occasion,
     optimize::Optimizer,
     parse::{self, ScriptText},
-    plan::{Attribute, Expr, Extent, Id, Plan},
+    plan::{Attribute, Expr, Extent, Id, Limit, Operator, Plan},
     store::{MAX_COLUMNS, Store},
     types::SqlType,
     within,
@@ -194,6 +194,21 @@ impl<'a> Compiler<'a> {
     /// A query that is ready to run.
     pub fn whole_query(&mut self, query: &ast::Query) -> Result<Relation> {
         let relation = self.query(query)?;
+        Ok(self.optimized(relation))
+    }
+
+    /// The same, for no more than its first rows.
+    pub fn start_of_query(&mut self, query: &ast::Query, rows: i64) -> Result<Relation> {
+        let mut relation = self.query(query)?;
+        let (plan, order) = match relation.plan.operator {
+            Operator::Sort(order) => (relation.plan.inputs.remove(0), order),
+            _ => (relation.plan, Vec::new()),
+        };
+        let limit = Limit {
+            count: Some(Expr::integer(rows)),
+            ..Limit::default()
+        };
+        relation.plan = query::ordered(plan, order, limit);
         Ok(self.optimized(relation))
     }
 

@@ -1,8 +1,6 @@
 //! `GROUP BY`, and aggregates over any sets of rows.
 
 use rowplay_engine::Origin;
-use std::cell::Cell;
-
 use rowplay_expr::kernels::aggregate::{Moments, Variance};
 use rowplay_model::SqlDialect;
 use rowplay_ops::{
@@ -10,16 +8,21 @@ use rowplay_ops::{
     fold::Sets,
     groups::{self, Groups},
 };
-use rowplay_table::{
-    Array, ArrayBuilder, Column, Decimal, RowIndex, Value, Values, try_in_batches,
-};
+use rowplay_table::{Array, Column, RowIndex, Value, Values};
 
-use super::{Executor, Frame, Made, conditions::Conditions, frame::numbers, rows::stacked};
+use super::{
+    Executor, Frame, Made,
+    conditions::Conditions,
+    frame::numbers,
+    grouped_join::Joined,
+    rows::stacked,
+    totals::{collect, finite},
+};
 use crate::{
     Result, collation,
-    functions::{Sums, arithmetic},
+    functions::Sums,
     plan::{Aggregate, AggregateCall, Aggregator, Plan},
-    types::{Kind, SqlType},
+    types::SqlType,
 };
 
 const ABSENT: u32 = RowIndex::ABSENT;
@@ -29,7 +32,11 @@ impl Executor<'_> {
         if let Some(frame) = self.aggregate_ranges(input, aggregate)? {
             return Ok((frame, Vec::new()));
         }
-        let input = self.run_for_aggregate(input, aggregate)?;
+        let input = match self.aggregate_join(input, aggregate)? {
+            Some(Joined::Aggregated(frame)) => return Ok((frame, Vec::new())),
+            Some(Joined::Paired(frame)) => frame,
+            None => self.run_for_aggregate(input, aggregate)?,
+        };
         let keys = aggregate
             .keys
             .iter()
@@ -37,7 +44,15 @@ impl Executor<'_> {
         let keys = keys.collect::<Result<Vec<_>>>()?;
         let (mut parts, mut sources, mut len) = (Vec::new(), Vec::new(), 0);
         for number in 0..aggregate.sets.len() {
-            let (part, mut groups) = self.grouping(&input, aggregate, &keys, number)?;
+            let (mut part, mut groups) = self.grouping(&input, aggregate, &keys, number)?;
+            let sets = match (aggregate.outer_row, &aggregate.sets[number][..]) {
+                (None, []) => Sets::All(input.len),
+                _ => Sets::Groups(&groups, part.len),
+            };
+            for (column, call) in &aggregate.calls {
+                let values = self.aggregate_call(call, column.ty, &input, sets)?;
+                part.columns.push((column.id, values));
+            }
             if self.traces.is_some() {
                 groups.resize(input.len, 0);
                 groups.iter_mut().for_each(|group| *group += len as u32);
@@ -53,8 +68,8 @@ impl Executor<'_> {
         Ok((Frame::new(len, columns.collect::<Result<_>>()?), sources))
     }
 
-    /// The rows of one of the groupings, and each input row's group unless there is just one.
-    fn grouping(
+    /// The keys of one of the groupings, and each input row's group unless there is just one.
+    pub(super) fn grouping(
         &mut self,
         input: &Frame,
         aggregate: &Aggregate,
@@ -92,18 +107,6 @@ impl Executor<'_> {
         }
         let set_number = aggregate.set_number.as_ref();
         columns.extend(set_number.map(|it| (it.id, numbers(vec![number as u32; len]))));
-        let is_one = aggregate.outer_row.is_none() && set.is_empty();
-        let sets = if is_one {
-            Sets::All(input.len)
-        } else {
-            Sets::Groups(&of_row, len)
-        };
-        for (column, call) in &aggregate.calls {
-            columns.push((
-                column.id,
-                self.aggregate_call(call, column.ty, input, sets)?,
-            ));
-        }
         Ok((Frame::new(len, columns), of_row))
     }
 
@@ -117,7 +120,7 @@ impl Executor<'_> {
         let dialect = self.dialect;
         let suits = |conditions: &Conditions| {
             let mut values = calls().filter(|it| it.is_distinct).map(|it| &it.args[0]);
-            values.all(|it| conditions.bounds_only(it, collation::of(it.ty, dialect)))
+            values.all(|it| conditions.bounds_only(1, (it, collation::of(it.ty, dialect))))
         };
         let values = calls().map(|call| &call.args[0]);
         let Some(outer_row) = aggregate.outer_row.filter(|_| is_simple && can_slide) else {
@@ -133,7 +136,7 @@ impl Executor<'_> {
                     .then(|| numbers(ranges.groups().iter().copied())),
             );
             let values =
-                self.aggregate_within(call, column.ty, &ranges.inner, ranges.sets(), groups)?;
+                self.aggregate_within(call, column.ty, ranges.inner(), ranges.sets(), groups)?;
             frame.columns.push((column.id, values.take(&ranges.places)));
         }
         Ok(Some(frame))
@@ -172,18 +175,17 @@ impl Executor<'_> {
         let values = column.to_array()?;
         let is_there = |row: usize| !values.is_null(row);
         match call.aggregator {
-            Aggregator::Count if !values.has_nulls() => {
-                Ok(numbers(sets.fold(0, |_| 1, |a, b| a + b)))
+            Aggregator::Count => {
+                let counts = match values.has_nulls() {
+                    true => sets.fold(0, |row| is_there(row).into(), |a, b| a + b),
+                    false => sets.fold(0, |_| 1, |a, b| a + b),
+                };
+                Ok(Array::from_values(Values::Integer(counts)).into())
             }
-            Aggregator::Count => Ok(numbers(sets.fold(
-                0,
-                |row| is_there(row).into(),
-                |a, b| a + b,
-            ))),
             Aggregator::Sum | Aggregator::Average => {
                 self.totals(&values, call.aggregator, ty, sets)
             }
-            Aggregator::Any => Ok(column.take(&best_rows(sets, is_there, |_, _| false).into())),
+            Aggregator::Any => Ok(column.take(&sets.best_rows(is_there, |_, _| false).into())),
             Aggregator::Min | Aggregator::Max => {
                 let keys = collation.sort_keys(&column, given.base)?;
                 let keys = keys.to_array()?;
@@ -191,15 +193,15 @@ impl Executor<'_> {
                     (call.aggregator == Aggregator::Max).cmp(&(call.aggregator == Aggregator::Min));
                 let rows = match keys.values() {
                     Values::Integer(all) => {
-                        best_rows(sets, is_there, |a, b| all[a].cmp(&all[b]) == better)
+                        sets.best_rows(is_there, |a, b| all[a].cmp(&all[b]) == better)
                     }
                     Values::Decimal(all) => {
-                        best_rows(sets, is_there, |a, b| all[a].cmp(&all[b]) == better)
+                        sets.best_rows(is_there, |a, b| all[a].cmp(&all[b]) == better)
                     }
                     Values::Date(all) => {
-                        best_rows(sets, is_there, |a, b| all[a].cmp(&all[b]) == better)
+                        sets.best_rows(is_there, |a, b| all[a].cmp(&all[b]) == better)
                     }
-                    _ => best_rows(sets, is_there, |a, b| {
+                    _ => sets.best_rows(is_there, |a, b| {
                         keys.get(a).compare(&keys.get(b)) == Some(better)
                     }),
                 };
@@ -256,161 +258,4 @@ impl Executor<'_> {
             }
         }
     }
-
-    fn totals(
-        &self,
-        values: &Array,
-        aggregator: Aggregator,
-        ty: SqlType,
-        sets: Sets,
-    ) -> Result<Column> {
-        let count = |row: usize| u32::from(!values.is_null(row));
-        let finish = |sum: Option<Decimal>, count: u32| {
-            let result = match aggregator {
-                _ if count == 0 => return Ok(Value::Null),
-                Aggregator::Sum => sum,
-                _ => sum.and_then(|sum| {
-                    arithmetic::divide(sum, i64::from(count).into(), ty, &self.session)
-                }),
-            };
-            match (
-                result.map(|it| Value::Decimal(it).convert(ty.base)),
-                ty.kind,
-            ) {
-                (Some(Ok(Value::Integer(sum))), Kind::Signed(_)) if !ty.range().contains(&sum) => {
-                    Err(format!(
-                        "overflow: the sum {sum} is too large for an INT; CAST the values to BIGINT"
-                    ))
-                }
-                (Some(Ok(value)), _) => Ok(value),
-                _ => Err("overflow: the sum is too large".into()),
-            }
-        };
-        if let Some((totals, scale)) = short_totals(values, sets) {
-            let decimal = |units: i64| Decimal::new(units.into(), scale);
-            let sums = match aggregator {
-                Aggregator::Sum if ty == SqlType::BIGINT && scale == 0 => {
-                    Values::Integer(totals.iter().map(|it| it.0).collect())
-                }
-                Aggregator::Sum if ty == SqlType::scaled(Some(scale)) => Values::Decimal(
-                    totals
-                        .iter()
-                        .map(|it| decimal(it.0).unwrap_or_default())
-                        .collect(),
-                ),
-                _ => {
-                    return collect(ty, &totals, |(units, count)| {
-                        finish(decimal(*units), *count)
-                    });
-                }
-            };
-            let nulls = Vec::from_iter(totals.iter().map(|it| it.1 == 0));
-            return Ok(Array::new(
-                sums,
-                if nulls.contains(&true) {
-                    nulls
-                } else {
-                    Vec::new()
-                },
-            )
-            .into());
-        }
-        match values.values() {
-            Values::Integer(_) | Values::Decimal(_) => {
-                let of_row = |row| {
-                    (
-                        Some(values.get(row).as_decimal().unwrap_or_default()),
-                        count(row),
-                    )
-                };
-                let sum = |(a, b): (Decimal, Decimal)| {
-                    Some(
-                        self.session
-                            .noted(a.fitted_add(b)?, a.scale().max(b.scale()).into()),
-                    )
-                };
-                let add = |a: (Option<Decimal>, u32), b: (Option<Decimal>, u32)| {
-                    (a.0.zip(b.0).and_then(sum), a.1 + b.1)
-                };
-                let states = sets.fold((Some(Decimal::default()), 0), of_row, add);
-                collect(ty, &states, |(sum, count)| finish(*sum, *count))
-            }
-            _ => {
-                let of_row = |row| (values.get(row).as_float().unwrap_or(0.0), count(row));
-                let states = sets.fold((0.0, 0), of_row, |a, b| (a.0 + b.0, a.1 + b.1));
-                collect(ty, &states, |&(sum, count)| match aggregator {
-                    _ if count == 0 => Ok(Value::Null),
-                    Aggregator::Sum => finite(sum),
-                    _ => finite(sum / f64::from(count)),
-                })
-            }
-        }
-    }
-}
-
-/// For each set, the sum of its units and the count of its numbers; and the places of all of them.
-/// `None` unless they have the same places, and every sum fits in 64 bits.
-fn short_totals(values: &Array, sets: Sets) -> Option<(Vec<(i64, u32)>, u8)> {
-    let (is_odd, nulls) = (Cell::new(false), values.null_flags());
-    let add = |a: (i64, u32), b: (i64, u32)| {
-        let (sum, overflows) = a.0.overflowing_add(b.0);
-        if overflows {
-            is_odd.set(true);
-        }
-        (sum, a.1 + b.1)
-    };
-    let counted = |row: usize, units: i64| {
-        let count = u32::from(nulls.get(row) != Some(&true));
-        (units * i64::from(count), count)
-    };
-    let totals = match values.values() {
-        Values::Integer(all) => (sets.fold((0, 0), |row| counted(row, all[row]), add), 0),
-        Values::Decimal(all) => {
-            let scale = all[(0..all.len()).find(|row| !values.is_null(*row))?].scale();
-            let of_row = |row: usize| {
-                let (number, units) = (all[row], all[row].units() as i64);
-                if (number.scale() != scale || number.units() != i128::from(units))
-                    && !values.is_null(row)
-                {
-                    is_odd.set(true);
-                }
-                counted(row, units)
-            };
-            (sets.fold((0, 0), of_row, add), scale)
-        }
-        _ => return None,
-    };
-    (!is_odd.get()).then_some(totals)
-}
-
-/// For each set, its first row that no later one `beats`.
-fn best_rows(
-    sets: Sets,
-    is_there: impl Fn(usize) -> bool,
-    beats: impl Fn(usize, usize) -> bool,
-) -> Vec<u32> {
-    let of_row = |row: usize| if is_there(row) { row as u32 } else { ABSENT };
-    sets.fold(ABSENT, of_row, |a, b| match (a, b) {
-        (ABSENT, only) | (only, ABSENT) => only,
-        _ if beats(b as usize, a as usize) => b,
-        _ => a,
-    })
-}
-
-pub(super) fn collect<S>(
-    ty: SqlType,
-    states: &[S],
-    mut finish: impl FnMut(&S) -> Result<Value<'static>, String>,
-) -> Result<Column> {
-    let mut values = ArrayBuilder::with_capacity(ty.without_size(), states.len());
-    try_in_batches(states.len(), &mut |batch| {
-        states[batch]
-            .iter()
-            .try_for_each(|it| values.push(finish(it)?))
-    })?;
-    Ok(values.finish().into())
-}
-
-fn finite(float: f64) -> Result<Value<'static>, String> {
-    rowplay_expr::kernels::numbers::finite(float).map_err(|error| error.message.clone())
 }

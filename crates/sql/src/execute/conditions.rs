@@ -1,76 +1,22 @@
 //! Sorts a join's conditions into what must be equal, what must lie within bounds, and the rest.
 
+use std::cmp::Ordering;
+
 use rowplay_ops::{collation::Collation, matcher::Comparison};
 
-use super::Frame;
+use super::{Frame, band::Band, term::Term};
 use crate::plan::{Expr, Node, Test};
 
-/// A comparison of something of one side with something of the other.
-#[derive(Clone, Copy)]
-pub struct Term<'e> {
-    pub whole: &'e Expr,
-    pub sides: [&'e Expr; 2],
-    pub test: Test,
-}
-
-impl<'e> Term<'e> {
-    pub fn of(
-        whole: &'e Expr,
-        is_first: impl Fn(&Expr) -> bool,
-        is_second: impl Fn(&Expr) -> bool,
-    ) -> Option<Term<'e>> {
-        let (test, sides) = match (&whole.node, &whole.args[..]) {
-            (Node::Compare(test), [a, b]) => (*test, [a, b]),
-            (Node::Or, [a, b]) => both_or_neither(a, b).or_else(|| both_or_neither(b, a))?,
-            _ => return None,
-        };
-        let term = Term { whole, sides, test };
-        [term, term.mirrored()]
-            .into_iter()
-            .find(|it| is_first(it.sides[0]) && is_second(it.sides[1]))
-    }
-
-    /// Whether a sorted index can serve it.
-    pub fn is_exact_bound(&self) -> bool {
-        self.test.comparison.is_bound() && self.test.collation == Collation::EXACT
-    }
-
-    fn mirrored(mut self) -> Term<'e> {
-        self.sides.reverse();
-        self.test.comparison = self.test.comparison.mirrored();
-        self
-    }
-
-    /// With this side first.
-    pub(super) fn from(self, side: usize) -> Term<'e> {
-        if side == 0 { self } else { self.mirrored() }
-    }
-}
-
-/// `a = b OR (a IS NULL AND b IS NULL)`, as it is written where there is no `IS NOT DISTINCT FROM`.
-fn both_or_neither<'e>(equal: &'e Expr, nulls: &Expr) -> Option<(Test, [&'e Expr; 2])> {
-    let (Node::Compare(test), [a, b]) = (&equal.node, &equal.args[..]) else {
-        return None;
-    };
-    let tests = |side: &Expr| {
-        nulls
-            .args
-            .iter()
-            .any(|it| it.node == Node::IsNull && it.args[0] == *side)
-    };
-    let is_it = nulls.node == Node::And && nulls.args.len() == 2 && tests(a) && tests(b) && a != b;
-    let test = Test {
-        nulls_match: true,
-        ..*test
-    };
-    (is_it && test.comparison == Comparison::Equal).then_some((test, [a, b]))
-}
+/// A value of one side, and how it is sorted.
+pub type Bounded<'e> = (&'e Expr, Collation);
 
 #[derive(Default)]
 pub struct Conditions<'e> {
     pub keys: Vec<Term<'e>>,
     pub bounds: Vec<Term<'e>>,
     pub rest: Vec<&'e Expr>,
+    /// For each side, those of the rest that leave a range of it, if it is sorted.
+    pub bands: [Vec<Band<'e>>; 2],
 }
 
 impl<'e> Conditions<'e> {
@@ -93,6 +39,10 @@ impl<'e> Conditions<'e> {
                 _ => conditions.rest.push(condition),
             }
         }
+        conditions.bands = [true, false].map(|is_first| {
+            let band = |it: &&'e Expr| Band::of(it, &|id| first.has(id) == is_first);
+            conditions.rest.iter().filter_map(band).collect()
+        });
         conditions
     }
 
@@ -104,7 +54,7 @@ impl<'e> Conditions<'e> {
             .find(|it| it.node == Node::Or && !it.is_volatile());
         found
             .copied()
-            .filter(|_| self.keys.is_empty() && self.bounds.is_empty())
+            .filter(|_| self.keys.is_empty() && self.edges(1).next().is_none())
     }
 
     /// An `OR` each of whose arms would narrow the pairs, if it were joined by itself.
@@ -113,7 +63,9 @@ impl<'e> Conditions<'e> {
             let is_of_one =
                 |it: &Expr| !it.reads(|id| first.has(id)) || !it.reads(|id| !first.has(id));
             let own = Conditions::of(arm.conjuncts(), first);
-            own.rest.len() < arm.conjuncts().len() || own.rest.into_iter().any(is_of_one)
+            own.rest.len() < arm.conjuncts().len()
+                || own.edges(1).next().is_some()
+                || own.rest.into_iter().any(is_of_one)
         };
         let is_it =
             |it: &&Expr| it.node == Node::Or && !it.is_volatile() && it.args.iter().all(narrows);
@@ -125,36 +77,86 @@ impl<'e> Conditions<'e> {
         terms.map(|it| it.whole).chain(self.rest.iter().copied())
     }
 
-    /// Whether all its bounds are on this value of the right side.
-    pub fn bounds_only(&self, value: &Expr, collation: Collation) -> bool {
-        self.bounds
-            .iter()
-            .all(|it| it.sides[1] == value && it.test.collation == collation)
+    /// Whether it has only keys.
+    pub fn is_plain(&self) -> bool {
+        self.bounds.is_empty() && self.rest.is_empty()
     }
 
-    /// Whether all but its keys are bounds on one value of the right side.
-    pub fn can_be_ranges(&self) -> bool {
-        let bounded = self.most_bounded(1).map_or(0, |(_, count)| count);
-        self.rest.is_empty() && bounded == self.bounds.len()
-    }
-
-    /// A bound on the value of this side that has the most, and how many that has.
-    pub fn most_bounded(&self, side: usize) -> Option<(usize, usize)> {
-        let count = |term: &Term| {
-            self.bounds
-                .iter()
-                .filter(|it| bounds_the_same(it, term, side))
-                .count()
-        };
+    /// For each limit that it sets to a value of this side, that value.
+    fn edges(&self, side: usize) -> impl Iterator<Item = Bounded<'e>> {
+        let bands = self.bands[side].iter();
+        let edges = bands.flat_map(|it| vec![(it.value, Collation::EXACT); it.edge_count()]);
         self.bounds
             .iter()
-            .map(count)
-            .enumerate()
-            .rev()
-            .max_by_key(|(_, count)| *count)
+            .map(move |it| bounded(it, side))
+            .chain(edges)
+    }
+
+    /// The value of this side that has the most limits, and how many that has.
+    pub fn most_bounded(&self, side: usize) -> Option<(Bounded<'e>, usize)> {
+        let count = |value| self.edges(side).filter(|it| *it == value).count();
+        let all = self.edges(side).map(|value| (value, count(value)));
+        all.reduce(|best, other| if other.1 > best.1 { other } else { best })
+    }
+
+    /// Whether all but its keys are limits to this value of this side.
+    pub fn bounds_only(&self, side: usize, value: Bounded) -> bool {
+        let bands = &self.bands[side];
+        self.edges(side).all(|it| it == value)
+            && bands.len() == self.rest.len()
+            && bands.iter().all(Band::is_exact)
+    }
+
+    /// Whether each row's matches on this side are a range, once that is grouped and sorted.
+    pub fn leave_a_range(&self, side: usize) -> bool {
+        let best = self.most_bounded(side);
+        best.map_or(self.is_plain(), |(value, _)| self.bounds_only(side, value))
     }
 }
 
-pub fn bounds_the_same(a: &Term, b: &Term, side: usize) -> bool {
-    a.sides[side] == b.sides[side] && a.test.collation == b.test.collation
+pub fn bounded<'e>(term: &Term<'e>, side: usize) -> Bounded<'e> {
+    (term.sides[side], term.test.collation)
+}
+
+/// The conditions as alternatives that each [leave a range](Conditions::leave_a_range) of this side,
+/// and of which no two hold for one pair. `a <> b` is `a < b` or `a > b`.
+pub fn as_ranges(all: &[Expr], first: &Frame, side: usize) -> Option<Vec<Vec<Expr>>> {
+    const MOST_ARMS: usize = 8;
+    let leave_a_range = |all: &[Expr]| Conditions::of(all, first).leave_a_range(side);
+    if leave_a_range(all) {
+        return Some(vec![all.to_vec()]);
+    }
+    let (at, arms) = all.iter().enumerate().find_map(|(at, it)| match it.node {
+        Node::Or if it.args.len() <= MOST_ARMS => Some((at, it.args.clone())),
+        Node::Compare(test) if test.comparison == Comparison::NotEqual && !test.nulls_match => {
+            let arm = |comparison| {
+                Expr::condition(Node::Compare(Test { comparison, ..test }), it.args.clone())
+            };
+            Some((at, vec![arm(Comparison::Less), arm(Comparison::Greater)]))
+        }
+        _ => None,
+    })?;
+    let are_apart = (0..arms.len()).all(|at| arms[..at].iter().all(|it| excludes(it, &arms[at])));
+    let whole = |arm: &Expr| [&all[..at], arm.conjuncts(), &all[at + 1..]].concat();
+    let parts = Vec::from_iter(arms.iter().map(whole));
+    (are_apart && parts.iter().all(|it| leave_a_range(it))).then_some(parts)
+}
+
+/// Whether they compare the same two values, and want those in different orders.
+fn excludes(one: &Expr, other: &Expr) -> bool {
+    let clashes = |a: &Expr, b: &Expr| {
+        let a = Term::of(a, |_| true, |_| true)?;
+        let b = Term::of(b, |it| it == a.sides[0], |it| it == a.sides[1])?;
+        let both = |order| a.test.comparison.accepts(order) && b.test.comparison.accepts(order);
+        let orders = [Ordering::Less, Ordering::Equal, Ordering::Greater];
+        let are_plain = !a.test.nulls_match && !b.test.nulls_match;
+        Some(are_plain && a.test.collation == b.test.collation && !orders.into_iter().any(both))
+    };
+    let mut terms = one.conjuncts().iter();
+    terms.any(|a| {
+        other
+            .conjuncts()
+            .iter()
+            .any(|b| clashes(a, b) == Some(true))
+    })
 }

@@ -2,7 +2,7 @@
 
 use rowplay_table::{Array, Column, RowIndex, Values};
 
-use crate::plan::Id;
+use crate::plan::{Expr, Id};
 
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
@@ -23,6 +23,11 @@ impl Frame {
 
     pub fn has(&self, id: Id) -> bool {
         self.columns.iter().any(|column| column.0 == id)
+    }
+
+    /// Whether each of its rows settles the expression's value.
+    pub fn gives(&self, expr: &Expr) -> bool {
+        !expr.reads(|id| !self.has(id)) && !expr.is_volatile()
     }
 
     pub fn column(&self, id: Id) -> Result<&Column, String> {

@@ -5,10 +5,7 @@ use rowplay_ops::{allow_rows, join::Pairs};
 use rowplay_table::RowIndex;
 
 use super::{
-    Executor, Frame, Made, address,
-    conditions::Conditions,
-    pairs::{Build, Wanted},
-    picked,
+    Executor, Frame, Made, address, build::Build, conditions::Conditions, pairs::Wanted, picked,
     seek::Wish,
 };
 use crate::{
@@ -16,12 +13,6 @@ use crate::{
     optimize::rejects_nulls,
     plan::{Expr, Join, JoinKind, Node, Plan},
 };
-
-/// The side of a join that is the same each time, as in the rounds of a recursion.
-pub struct Kept {
-    rows: Frame,
-    build: Build,
-}
 
 impl Executor<'_> {
     pub(super) fn join(&mut self, plan: &Plan, join: &Join, wishes: &[Wish]) -> Result<Made> {
@@ -73,16 +64,17 @@ impl Executor<'_> {
         })
     }
 
+    /// The `fixed` side is the same each time, as in the rounds of a recursion.
     fn pair_again(
         &mut self,
         plan: &Plan,
         join: &Join,
         fixed: usize,
     ) -> Result<([Frame; 2], Pairs)> {
-        let kept = self.joins.get_mut(&address(plan)).and_then(Option::take);
-        let (rows, build) = match kept {
-            Some(kept) => (kept.rows, Some(kept.build)),
-            None => (self.run(&plan.inputs[fixed])?, None),
+        let build: Option<Build> = self.joins.get_mut(&address(plan)).and_then(Option::take);
+        let rows = match &build {
+            Some(build) => build.rows.clone(),
+            None => self.run(&plan.inputs[fixed])?,
         };
         let mut sides = [self.run(&plan.inputs[1 - fixed])?, rows.clone()];
         sides.rotate_left(1 - fixed);
@@ -93,11 +85,11 @@ impl Executor<'_> {
             Some(_) => self.pairs(sides.each_ref(), &conditions, wanted),
             None => self.probe(&build, sides.each_ref(), &conditions, wanted),
         };
-        self.joins.insert(address(plan), Some(Kept { rows, build }));
+        self.joins.insert(address(plan), Some(build));
         Ok((sides, pairs?))
     }
 
-    fn wanted(&self, plan: &Plan, join: &Join) -> Wanted {
+    pub(super) fn wanted(&self, plan: &Plan, join: &Join) -> Wanted {
         Wanted {
             is_one_enough: join.kind == JoinKind::Semi,
             can_be_split: plan.varies && self.outer.len > 1,

@@ -1,20 +1,27 @@
 //! Runs a plan: each operator finds row indexes with `ops`, and picks its input's columns by them.
 
 mod aggregate;
+mod band;
+mod build;
 mod choice;
 mod compare;
 mod conditions;
 mod evaluate;
 mod firsts;
 mod frame;
+mod grouped_join;
 mod join;
+mod matches;
 mod ordered;
 mod pairs;
+mod patterns;
 mod ranges;
 mod recursion;
 mod rows;
 mod seek;
 mod subquery;
+mod term;
+mod totals;
 mod trace;
 mod window;
 
@@ -24,8 +31,8 @@ use rowplay_engine::Origin;
 use rowplay_model::SqlDialect;
 use rowplay_table::{Column, RowIndex, Value};
 
-pub use conditions::Term;
 pub use frame::Frame;
+pub use term::Term;
 pub use trace::Trace;
 
 use crate::{
@@ -47,7 +54,7 @@ pub struct Executor<'a> {
     /// Of the subqueries that have no arguments.
     answers: HashMap<Id, Rc<subquery::Answer>>,
     /// For each join that has run, by its address, what it keeps for the next time.
-    joins: HashMap<usize, Option<join::Kept>>,
+    joins: HashMap<usize, Option<build::Build>>,
     /// A recursion that is to stop after so many rows. It takes this away if it does.
     cutoff: Option<(Id, usize)>,
     /// If they are wanted. Each comes after its sources.

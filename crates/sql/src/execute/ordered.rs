@@ -10,7 +10,7 @@ use rowplay_ops::{
 };
 use rowplay_table::{Array, Column, Value};
 
-use super::{Executor, Frame, aggregate::collect};
+use super::{Executor, Frame, totals::collect};
 use crate::{
     Result,
     functions::arithmetic,
@@ -44,6 +44,7 @@ impl Executor<'_> {
         let members = match sets {
             Sets::All(len) => Members::of_groups(&vec![0; len], 1),
             Sets::Groups(of_row, len) => Members::of_groups(of_row, len),
+            Sets::Unions { .. } => return Err("these rows have no one order".into()),
             Sets::Ranges(rows, ranges) => {
                 let mut window = Sliding::new(rows, input.len, &criteria, is_there);
                 return collect(ty, ranges, |range| {

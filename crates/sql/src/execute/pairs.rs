@@ -1,28 +1,21 @@
 //! Finds the pairs of rows that meet a join's conditions, without trying every pair.
 //!
-//! One side is grouped by what must be equal, and sorted by what must lie within bounds. Only the
-//! other conditions are tried on the pairs that are left.
+//! The [build](super::build) of one side leaves some candidates for each row of the other, and only
+//! the conditions that it did not serve are tried on those.
 
-use std::ops::Range;
-
-use rowplay_ops::{
-    allow_rows,
-    join::Pairs,
-    matcher::{Extremes, Matcher},
-};
-use rowplay_table::{Array, Column, RowIndex, in_batches, try_in_batches};
+use rowplay_ops::{allow_rows, join::Pairs};
+use rowplay_table::{RowIndex, in_batches, try_in_batches};
 
 use super::{
     Executor, Frame,
-    conditions::{Conditions, Term, bounds_the_same},
+    build::{BATCH_PAIRS, Build, Candidates, SMALL_GROUP},
+    conditions::{Conditions, bounded},
+    patterns::Patterns,
 };
 use crate::{Result, plan::Expr};
 
-/// Groups up to this size are not worth sorting.
-const SMALL_GROUP: usize = 16;
-/// How many pairs are tried at a time.
-const BATCH_PAIRS: usize = 8192;
-/// With so many pairs to try for each row, an `OR` is worth joining an arm at a time.
+/// With so many pairs to try for each row, an `OR` is worth joining an arm at a time, and a
+/// `LIKE` worth an index.
 const MANY_FOR_A_ROW: u64 = 32;
 /// Past this many, a subquery takes its outer rows a part at a time.
 const MANY_PAIRS: usize = 2_000_000;
@@ -32,16 +25,6 @@ pub struct Wanted {
     /// For each left row.
     pub is_one_enough: bool,
     pub can_be_split: bool,
-}
-
-/// One side, made ready for the other's rows.
-pub struct Build {
-    side: usize,
-    pub matcher: Matcher,
-    /// The values that it is sorted by, and which of the bounds are on those.
-    sorted: Option<(Array, Vec<usize>)>,
-    /// For one more of the bounds.
-    extremes: Option<(Extremes, usize)>,
 }
 
 impl Executor<'_> {
@@ -60,7 +43,7 @@ impl Executor<'_> {
         {
             return self.pairs_of_any(sides, conditions, either, wanted);
         }
-        let is_plain = conditions.bounds.is_empty() && conditions.rest.is_empty();
+        let is_plain = conditions.is_plain();
         let bounded = [0, 1].map(|side| conditions.most_bounded(side).map(|it| it.1));
         let side = match () {
             _ if wanted.is_one_enough && (!is_plain || conditions.keys.is_empty()) => 1,
@@ -106,126 +89,6 @@ impl Executor<'_> {
         Ok(all.in_order(sides[0].len).without_repeats())
     }
 
-    fn bound_values(&mut self, term: &Term, side: usize, rows: &Frame) -> Result<Column> {
-        let values = self.column(term.sides[side], rows)?;
-        Ok(term
-            .test
-            .collation
-            .sort_keys(&values, term.sides[side].ty.base)?)
-    }
-
-    pub(super) fn build(
-        &mut self,
-        rows: &Frame,
-        side: usize,
-        conditions: &Conditions,
-    ) -> Result<Build> {
-        self.build_sorted(rows, side, conditions, SMALL_GROUP)
-    }
-
-    /// It is sorted for the bounds if any group has more rows than `unsorted`.
-    pub(super) fn build_sorted(
-        &mut self,
-        rows: &Frame,
-        side: usize,
-        conditions: &Conditions,
-        unsorted: usize,
-    ) -> Result<Build> {
-        let keys = conditions
-            .keys
-            .iter()
-            .map(|key| self.keys(key.sides[side], rows, key.test.collation));
-        let mut matcher = Matcher::new(keys.collect::<Result<_>>()?, rows.len);
-        let (mut sorted, mut extremes) = (None, None);
-        let bounds = &conditions.bounds;
-        if let Some((best, _)) = conditions
-            .most_bounded(side)
-            .filter(|_| matcher.largest_group() > unsorted)
-        {
-            let (served, others): (Vec<_>, Vec<_>) = (0..bounds.len())
-                .partition(|at| bounds_the_same(&bounds[*at], &bounds[best], side));
-            sorted = Some((
-                matcher.sort_by(&self.bound_values(&bounds[best], side, rows)?),
-                served,
-            ));
-            if let Some(&other) = others.first() {
-                let values = self
-                    .bound_values(&bounds[other], side, rows)?
-                    .gather(matcher.rows());
-                extremes = Some((
-                    Extremes::new(values, bounds[other].from(side).test.comparison),
-                    other,
-                ));
-            }
-        }
-        Ok(Build {
-            side,
-            matcher,
-            sorted,
-            extremes,
-        })
-    }
-
-    /// For each row of the other side, the group that has its key, or [`RowIndex::ABSENT`].
-    pub(super) fn groups_in(
-        &mut self,
-        build: &Build,
-        rows: &Frame,
-        conditions: &Conditions,
-    ) -> Result<Vec<u32>> {
-        let keys = conditions
-            .keys
-            .iter()
-            .map(|key| self.keys(key.sides[1 - build.side], rows, key.test.collation));
-        let keys = keys.collect::<Result<Vec<_>>>()?;
-        let mut groups = build.matcher.groups().find_each(&keys, rows.len);
-        for (column, _) in keys
-            .iter()
-            .zip(&conditions.keys)
-            .filter(|(_, key)| !key.test.nulls_match)
-        {
-            let values = column.to_array()?;
-            if values.has_nulls() {
-                (0..rows.len)
-                    .filter(|row| values.is_null(*row))
-                    .for_each(|row| groups[row] = RowIndex::ABSENT);
-            }
-        }
-        Ok(groups)
-    }
-
-    /// For each row of the other side, the range of its matches, and what else they must meet.
-    pub(super) fn ranges<'e>(
-        &mut self,
-        build: &Build,
-        rows: &Frame,
-        conditions: &Conditions<'e>,
-    ) -> Result<(Vec<Range<u32>>, Vec<&'e Expr>)> {
-        let (side, groups) = (1 - build.side, self.groups_in(build, rows, conditions)?);
-        let mut ranges = build.matcher.ranges_of(&groups);
-        let mut rest = Vec::new();
-        for (at, term) in conditions.bounds.iter().enumerate() {
-            match (&build.sorted, &build.extremes) {
-                (Some((sorted, served)), _) if served.contains(&at) => {
-                    let (bounds, comparison) = (
-                        self.bound_values(term, side, rows)?,
-                        term.from(build.side).test.comparison,
-                    );
-                    in_batches(rows.len, |batch| {
-                        for row in batch {
-                            ranges[row] =
-                                comparison.narrow(sorted, ranges[row].clone(), &bounds.scan(row));
-                        }
-                    });
-                }
-                (_, Some((_, served))) if *served == at => {}
-                _ => rest.push(term.whole),
-            }
-        }
-        rest.extend(&conditions.rest);
-        Ok((ranges, rest))
-    }
-
     pub(super) fn probe(
         &mut self,
         build: &Build,
@@ -234,14 +97,14 @@ impl Executor<'_> {
         wanted: Wanted,
     ) -> Result<Pairs> {
         let (own, rows) = (1 - build.side, build.matcher.rows());
-        let is_plain = conditions.bounds.is_empty() && conditions.rest.is_empty();
-        if is_plain && build.matcher.groups().len() == rows.len() {
+        if conditions.is_plain() && build.matcher.groups().len() == rows.len() {
             return self.pairs_by_key(build, sides, conditions);
         }
-        let (mut ranges, rest) = self.ranges(build, sides[own], conditions)?;
+        let (ranges, rest) = self.ranges(build, sides[own], conditions)?;
         let count = ranges.iter().map(|it| it.len() as u64).sum();
-        if build.extremes.is_none()
-            && count > MANY_FOR_A_ROW * (sides[0].len + sides[1].len) as u64
+        let are_many = count > MANY_FOR_A_ROW * (sides[0].len + sides[1].len) as u64;
+        if are_many
+            && build.extremes.is_none()
             && let Some(either) = conditions.narrowing(sides[0])
         {
             // An arm may fail on a row that the other conditions would have kept from it.
@@ -249,24 +112,53 @@ impl Executor<'_> {
             if pairs.is_ok() || self.outer.are_too_many {
                 return pairs;
             }
+        } else if are_many
+            && let Some(patterns) = rest.iter().find_map(|it| Patterns::of(it, sides, self))
+            && let Some(candidates) = patterns.candidates(count / 2)
+        {
+            let all = Vec::from_iter(conditions.all());
+            return self.try_candidates(candidates, sides, &all, wanted);
         }
         let second = match &build.extremes {
-            Some((extremes, at)) => Some((
-                extremes,
-                self.bound_values(&conditions.bounds[*at], own, sides[own])?,
-            )),
+            Some((extremes, at)) => {
+                let bound = bounded(&conditions.bounds[*at], own);
+                Some((extremes, self.bound_values(bound, sides[own])?))
+            }
             None => None,
         };
-        let stops_early = wanted.is_one_enough && own == 0;
-        if rest.is_empty() && second.is_none() && !stops_early {
+        if rest.is_empty() && second.is_none() && !(wanted.is_one_enough && own == 0) {
             self.allow_pairs(count, sides, wanted)?;
             return Ok(Pairs::of_ranges(&ranges, rows, own == 1).in_order(sides[0].len));
         }
+        let candidates = Candidates {
+            own,
+            owners: None,
+            ranges,
+            rows,
+            second,
+        };
+        self.try_candidates(candidates, sides, &rest, wanted)
+    }
+
+    fn try_candidates(
+        &mut self,
+        Candidates {
+            own,
+            owners,
+            mut ranges,
+            rows,
+            second,
+        }: Candidates,
+        sides: [&Frame; 2],
+        conditions: &[&Expr],
+        wanted: Wanted,
+    ) -> Result<Pairs> {
+        let owner = |at: usize| owners.as_ref().map_or(at as u32, |all| all[at]);
         let (mut found, mut batch) = ([Vec::new(), Vec::new()], [Vec::new(), Vec::new()]);
         // Where one match is enough, each row tries ever more of its candidates in each round.
+        let stops_early = wanted.is_one_enough && own == 0;
         let mut tries = if stops_early { 1 } else { usize::MAX };
         while ranges.iter().any(|range| !range.is_empty()) {
-            let settled = found[0].len();
             try_in_batches(ranges.len(), &mut |probes| -> Result<()> {
                 for probe in probes {
                     for _ in 0..tries {
@@ -277,20 +169,23 @@ impl Executor<'_> {
                                 .unwrap_or(range.end);
                         }
                         let Some(at) = range.next() else { break };
-                        batch[own].push(probe as u32);
+                        batch[own].push(owner(probe));
                         batch[1 - own].push(rows[at as usize]);
                         if batch[0].len() == BATCH_PAIRS {
-                            self.try_pairs(&mut batch, &mut found, sides, &rest, wanted)?;
+                            self.try_pairs(&mut batch, &mut found, sides, conditions, wanted)?;
                         }
                     }
                 }
                 Ok(())
             })?;
-            self.try_pairs(&mut batch, &mut found, sides, &rest, wanted)?;
+            self.try_pairs(&mut batch, &mut found, sides, conditions, wanted)?;
             if stops_early {
-                found[0][settled..]
+                let mut has_match = vec![false; sides[0].len];
+                found[0]
                     .iter()
-                    .for_each(|left| ranges[*left as usize] = 0..0);
+                    .for_each(|left| has_match[*left as usize] = true);
+                let settled = (0..ranges.len()).filter(|at| has_match[owner(*at) as usize]);
+                settled.for_each(|at| ranges[at] = 0..0);
             }
             tries = tries.saturating_mul(4);
         }

@@ -1,40 +1,54 @@
 //! Subqueries in which each outer row matches a range of the inner rows, as in a running total or
-//! a search for the latest earlier row. The pairs, which may be quadratic, are never made.
+//! a search for the latest earlier row.
 
-use std::{array, ops::Range};
+use std::array;
 
-use rowplay_ops::{allow_rows, fold::Sets, groups, order};
-use rowplay_table::RowIndex;
+use rowplay_ops::{
+    allow_rows,
+    fold::Sets,
+    groups,
+    matcher::{Comparison, Matcher},
+    order,
+};
+use rowplay_table::{Column, RowIndex};
 
-use super::{Executor, Frame, conditions::Conditions, pairs::Build};
+use super::{
+    Executor, Frame,
+    build::Build,
+    conditions::{Conditions, as_ranges},
+    matches::Matches,
+};
 use crate::{
     Result,
-    plan::{Expr, Id, JoinKind, Limit, Operator, Plan},
+    plan::{Expr, Id, JoinKind, Limit, Operator, Plan, Subquery, Test},
 };
 
-/// For fewer outer rows, the pairs cost less than sorting.
-const FEW_OUTER_ROWS: usize = 100;
+/// For fewer rows, the pairs cost less than sorting.
+pub const FEW_OUTER_ROWS: usize = 100;
 /// The most rows that a limit can keep of each range.
 const MOST_FIRSTS: usize = 10;
 
 pub struct OuterRanges {
-    pub inner: Frame,
     build: Build,
-    /// In an order in which they move forward. `None` where they are just the inner rows' groups.
-    ranges: Option<Vec<Range<u32>>>,
-    /// For each outer row, which is its range.
+    /// `None` where they are just the inner rows' groups.
+    matches: Option<Matches>,
+    /// For each outer row, which is its set.
     pub places: RowIndex,
 }
 
 impl OuterRanges {
-    /// Of each inner row. No range reaches beyond one.
+    pub fn inner(&self) -> &Frame {
+        &self.build.rows
+    }
+
+    /// Of each inner row. No range reaches beyond one, unless there are alternatives.
     pub fn groups(&self) -> &[u32] {
         &self.build.matcher.groups().of_row
     }
 
     pub fn sets(&self) -> Sets<'_> {
-        match &self.ranges {
-            Some(ranges) => Sets::Ranges(self.build.matcher.rows(), ranges),
+        match &self.matches {
+            Some(matches) => matches.sets(self.places.len()),
             None => Sets::Groups(self.groups(), self.build.matcher.groups().len() + 1),
         }
     }
@@ -52,53 +66,117 @@ impl Executor<'_> {
         let Operator::Join(join) = &plan.operator else {
             return Ok(None);
         };
-        let outer = self.outer.numbered(outer_row);
-        let conditions = Conditions::of(&join.conditions, &outer);
         let is_it = join.kind == JoinKind::Inner
             && matches!(plan.inputs[0].operator, Operator::OuterRows(_))
-            && conditions.can_be_ranges()
-            && suits(&conditions)
             && !values.any(|value| value.reads(|id| id == outer_row));
-        if !is_it || self.traces_apply || outer.len < FEW_OUTER_ROWS {
+        if !is_it || self.traces_apply || self.outer.len < FEW_OUTER_ROWS {
             return Ok(None);
         }
+        let outer = self.outer.numbered(outer_row);
+        let conditions = Conditions::of(&join.conditions, &outer);
+        let alternatives = as_ranges(&join.conditions, &outer, 1);
+        let Some(alternatives) = alternatives.filter(|_| suits(&conditions)) else {
+            return Ok(None);
+        };
         let [outer, inner] = self.sides(plan, join, &[])?;
-        let build = self.build_sorted(&inner, 1, &conditions, 0)?;
-        if conditions.bounds.is_empty() {
-            // A group that no outer row asks for must not be worked out, since it might overflow.
-            let (found, len) = (
-                self.groups_in(&build, &outer, &conditions)?,
-                build.matcher.groups().len(),
+        let each_its_own = |(matches, build)| OuterRanges {
+            build,
+            matches: Some(matches),
+            places: outer.all().into(),
+        };
+        if !conditions.is_plain() {
+            return Ok(self
+                .matches([&outer, &inner], 1, &alternatives)?
+                .map(each_its_own));
+        }
+        let build = self.build(&inner, 1, &conditions)?;
+        let found = self.groups_in(&build, &outer, &conditions)?;
+        let len = build.matcher.groups().len();
+        let places = RowIndex::from_iter(found.iter().map(|group| (len as u32).min(*group)));
+        let mut are_asked = vec![false; len + 1];
+        places
+            .as_slice()
+            .iter()
+            .for_each(|group| are_asked[*group as usize] = true);
+        // A group that no outer row asks for must not be worked out, since it might overflow.
+        if are_asked[..len].contains(&false) {
+            let mut matches = Matches::default();
+            matches.add(build.matcher.rows(), &build.matcher.ranges_of(&found));
+            return Ok(Some(each_its_own((matches, build))));
+        }
+        let matches = None;
+        Ok(Some(OuterRanges {
+            build,
+            matches,
+            places,
+        }))
+    }
+
+    /// For `ANY` and `IN`: a few of each outer row's values that give the same answer as all of them
+    /// do, and the outer row of each.
+    pub(super) fn witnesses(
+        &mut self,
+        subquery: &Subquery,
+        test: Test,
+        operands: &Column,
+    ) -> Result<Option<(Column, Vec<u32>)>> {
+        let (mut plan, mut computed) = (&subquery.plan, Vec::new());
+        while let Operator::Compute(_) | Operator::Distinct(_) | Operator::Sort(_) = plan.operator {
+            if let Operator::Compute(columns) = &plan.operator {
+                computed.splice(..0, columns);
+            }
+            plan = &plan.inputs[0];
+        }
+        let exprs = || computed.iter().map(|it| &it.1);
+        let Some(outer_row) = subquery
+            .outer_row
+            .filter(|_| !exprs().any(Expr::is_volatile))
+        else {
+            return Ok(None);
+        };
+        let Some(ranges) = self.outer_ranges(plan, outer_row, exprs(), |it| !it.is_plain())? else {
+            return Ok(None);
+        };
+        let mut inner = ranges.inner().clone();
+        for (column, expr) in computed {
+            // It may fail on a row that no outer row matches.
+            let Ok(values) = self.column(expr, &inner) else {
+                return Ok(None);
+            };
+            inner.columns.push((column.id, values));
+        }
+        let (values, sets) = (inner.column(subquery.columns[0].id)?, ranges.sets());
+        let keys = test.collation.sort_keys(values, values.ty())?;
+        let keys = keys.to_array()?;
+        let beats = |by: Comparison, a, b| by.holds(&keys.get(a), &keys.get(b));
+        let is_there = |row| !keys.is_null(row);
+        let mut found = Vec::new();
+        for rows in [
+            sets.best_rows(is_there, |a, b| beats(Comparison::Less, a, b)),
+            sets.best_rows(is_there, |a, b| beats(Comparison::Greater, a, b)),
+            sets.best_rows(|row| !is_there(row), |_, _| false),
+        ] {
+            found.extend(
+                rows.into_iter()
+                    .zip(0..)
+                    .filter(|it| it.0 != RowIndex::ABSENT),
             );
-            let places = RowIndex::from_iter(found.iter().map(|group| (len as u32).min(*group)));
-            let mut are_asked = vec![false; len + 1];
-            places
-                .as_slice()
-                .iter()
-                .for_each(|group| are_asked[*group as usize] = true);
-            if !are_asked[..len].contains(&false) {
-                return Ok(Some(OuterRanges {
-                    inner,
-                    build,
-                    ranges: None,
-                    places,
-                }));
+        }
+        if let (Comparison::Equal, Some(matches)) = (test.comparison, &ranges.matches) {
+            let [listed, wanted] = [&values.gather(&matches.rows).into(), operands]
+                .map(|it: &Column| test.collation.keys(it, it.ty()));
+            let by_value = Matcher::new(vec![listed?], matches.rows.len());
+            let equals = by_value.ranges(&[wanted?], operands.len());
+            for (range, owner) in matches.ranges.iter().zip(&matches.owners) {
+                let own = &equals[*owner as usize];
+                let places = &by_value.rows()[own.start as usize..own.end as usize];
+                let first = places.get(places.partition_point(|at| *at < range.start));
+                let within = first.filter(|at| range.contains(at));
+                found.extend(within.map(|at| (matches.rows[*at as usize], *owner)));
             }
         }
-        let (ranges, _) = self.ranges(&build, &outer, &conditions)?;
-        let mut order = outer.all();
-        order.sort_unstable_by_key(|at| (ranges[*at as usize].start, ranges[*at as usize].end));
-        Ok(Some(OuterRanges {
-            inner,
-            build,
-            ranges: Some(
-                order
-                    .iter()
-                    .map(|at| ranges[*at as usize].clone())
-                    .collect(),
-            ),
-            places: groups::scatter(outer.len, order.into_iter().zip(0..)),
-        }))
+        let (rows, owners): (Vec<_>, _) = found.into_iter().unzip();
+        Ok(Some((values.take(&rows.into()), owners)))
     }
 
     /// For `TOP n`: the first rows of each range are those whose places in the order are least.
@@ -109,7 +187,7 @@ impl Executor<'_> {
         let Some((outer_row, count)) = limit.outer_row.zip(count) else {
             return Ok(None);
         };
-        let suits = |it: &Conditions| count == 1 || !it.bounds.is_empty();
+        let suits = |it: &Conditions| count == 1 || !it.is_plain();
         let Some(ranges) = self.outer_ranges(
             input,
             outer_row,
@@ -120,8 +198,8 @@ impl Executor<'_> {
             return Ok(None);
         };
         let sorted = order::sorted(
-            ranges.inner.len,
-            &self.criteria(&limit.order, &ranges.inner)?,
+            ranges.inner().len,
+            &self.criteria(&limit.order, ranges.inner())?,
         );
         let places = groups::scatter(sorted.len(), sorted.iter().copied().zip(0..));
         let (least, stride) = match count {
@@ -142,7 +220,7 @@ impl Executor<'_> {
         }
         allow_rows(inner.len() as u64)?;
         let outer = self.outer.numbered(outer_row).take(&outer.into());
-        Ok(Some(outer.with(ranges.inner.take(&inner.into()).columns)))
+        Ok(Some(outer.with(ranges.inner().take(&inner.into()).columns)))
     }
 }
 

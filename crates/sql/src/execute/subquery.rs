@@ -145,6 +145,31 @@ impl Executor<'_> {
         Ok((Answer::new(rows, owners, all_firsts.len()), of_row))
     }
 
+    /// Just the [witnesses](Executor::witnesses) for each row's operand.
+    fn short_answer(
+        &mut self,
+        subquery: &Subquery,
+        question: (&[Test], &[Column]),
+        arguments: &[Column],
+    ) -> Result<Option<Rc<Answer>>> {
+        let (([test], [operands]), None) = (question, &self.traces) else {
+            return Ok(None);
+        };
+        let len = operands.len();
+        let own = OuterRows {
+            columns: arguments.to_vec(),
+            len,
+            are_too_many: false,
+        };
+        let outer = mem::replace(&mut self.outer, own);
+        let found = self.witnesses(subquery, *test, operands);
+        self.outer = outer;
+        Ok(found?.map(|(values, owners)| {
+            let rows = Frame::new(values.len(), vec![(subquery.columns[0].id, values)]);
+            Answer::new(rows, owners, len)
+        }))
+    }
+
     pub(super) fn ask(
         &mut self,
         question: &Question,
@@ -167,7 +192,11 @@ impl Executor<'_> {
         } else {
             &[]
         };
-        let (answer, owners) = self.answer(subquery, operands.split_off(tests.len()), len)?;
+        let arguments = operands.split_off(tests.len());
+        let (answer, owners) = match self.short_answer(subquery, (tests, &operands), &arguments)? {
+            Some(answer) => (answer, (0..len as u32).collect()),
+            None => self.answer(subquery, arguments, len)?,
+        };
         let columns = subquery
             .columns
             .iter()

@@ -19,7 +19,7 @@ pub use convert::{Conversion, Occasion};
 pub use number::precise::Sums;
 pub use overload::{Call, Function, Memo, Operand, Overload, Param, Returned};
 pub use series::{TABLE_FUNCTIONS, TableFunction};
-pub use text::like::{Piece as LikePiece, pieces as like_pieces};
+pub use text::like;
 pub use time::{
     interval::Interval, parts::Field as DateField, truncate::truncated_part, unit::date_part,
 };

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     Result,
-    functions::{LikePiece, like_pieces},
+    functions::like::{self, Piece},
     plan as sql,
 };
 
@@ -147,16 +147,16 @@ impl Lowerer<'_> {
         let (test, ending): (Box<dyn Fn(Expr) -> Expr>, _) = match args[1].text_value() {
             Some(source) => {
                 let source = String::from_iter(source.chars().map(|it| collation.fold(it)));
-                let pieces = like_pieces(
+                let pieces = like::pieces(
                     &source,
                     escape.map(|it| collation.fold(it)),
                     has_sets,
                     collation,
                 )?;
                 let ending = pieces.last().map(|last| match last {
-                    LikePiece::AnyText => '%',
-                    LikePiece::Just(' ') | LikePiece::AnyOne | LikePiece::Set { .. } => ' ',
-                    LikePiece::Just(_) => 'x',
+                    Piece::AnyText => '%',
+                    Piece::Just(' ') | Piece::AnyOne | Piece::Set { .. } => ' ',
+                    Piece::Just(_) => 'x',
                 });
                 match plain_pattern(&pieces) {
                     Some(own) => (
@@ -203,18 +203,18 @@ impl Lowerer<'_> {
 }
 
 /// With a backslash as its escape character, unless it has sets.
-fn plain_pattern(pieces: &[LikePiece]) -> Option<String> {
-    let written = |piece: &LikePiece| match piece {
-        LikePiece::AnyText => Some("%".into()),
-        LikePiece::AnyOne => Some("_".into()),
-        LikePiece::Just(sign @ ('%' | '_' | '\\')) => Some(format!("\\{sign}")),
-        LikePiece::Just(letter) => Some(letter.to_string()),
-        LikePiece::Set { .. } => None,
+fn plain_pattern(pieces: &[Piece]) -> Option<String> {
+    let written = |piece: &Piece| match piece {
+        Piece::AnyText => Some("%".into()),
+        Piece::AnyOne => Some("_".into()),
+        Piece::Just(sign @ ('%' | '_' | '\\')) => Some(format!("\\{sign}")),
+        Piece::Just(letter) => Some(letter.to_string()),
+        Piece::Set { .. } => None,
     };
     pieces.iter().map(written).collect()
 }
 
-fn matches_sets(text: Expr, pieces: &[LikePiece], collation: Collation) -> Expr {
+fn matches_sets(text: Expr, pieces: &[Piece], collation: Collation) -> Expr {
     let member = |c: char| {
         if c.is_ascii_alphanumeric() {
             c.to_string()
@@ -223,11 +223,11 @@ fn matches_sets(text: Expr, pieces: &[LikePiece], collation: Collation) -> Expr 
         }
     };
     let mut has_ranges = false;
-    let written = |piece: &LikePiece| match piece {
-        LikePiece::AnyText => ".*".into(),
-        LikePiece::AnyOne => ".".into(),
-        LikePiece::Just(letter) => literal_pattern(&letter.to_string()),
-        LikePiece::Set {
+    let written = |piece: &Piece| match piece {
+        Piece::AnyText => ".*".into(),
+        Piece::AnyOne => ".".into(),
+        Piece::Just(letter) => literal_pattern(&letter.to_string()),
+        Piece::Set {
             ranges, is_negated, ..
         } => {
             has_ranges |= ranges

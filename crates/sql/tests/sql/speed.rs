@@ -3,7 +3,8 @@
 use std::{cell::Cell, rc::Rc};
 
 use rowplay_engine::database::{Database, Write};
-use rowplay_table::Value;
+use rowplay_model::SqlDialect;
+use rowplay_table::{Type, Value};
 
 use crate::{rows, strings};
 
@@ -199,9 +200,106 @@ fn no_query_tries_every_pair() {
             "SELECT DISTINCT MEDIAN(code) OVER (ORDER BY id) FROM T",
             5000,
         ),
+        ("SELECT 1 FROM T JOIN U ON code - other = 2", 4998),
+        (
+            "SELECT 1 FROM T JOIN U ON T.id < U.id AND ABS(code - other) < 2",
+            4999,
+        ),
+        (
+            "SELECT 1 FROM T JOIN T b ON DATEDIFF(day, T.day, b.day) BETWEEN 1 AND 2",
+            9997,
+        ),
+        ("SELECT 1 FROM T JOIN T b ON ABS(T.day - b.day) < 1", 5000),
+        (
+            "SELECT 1 FROM T JOIN U ON 'n' || code || '.' LIKE '%n' || other || '._%'",
+            0,
+        ),
+        (
+            "SELECT 1 FROM T JOIN U ON 'N' || code || '.' ILIKE 'n' || other || '.%'",
+            5000,
+        ),
+        (
+            "SELECT 1 FROM T JOIN U ON other <= code GROUP BY T.id HAVING COUNT(*) > 10",
+            4990,
+        ),
+        (
+            "SELECT 1 FROM T WHERE (SELECT MAX(other) FROM U WHERE U.id <> T.id) < 5000",
+            1,
+        ),
+        (
+            "SELECT 1 FROM T WHERE (SELECT COUNT(*) FROM T b WHERE b.n < T.n OR b.n = T.n AND b.id < T.id) < 3",
+            3,
+        ),
+        (
+            "SELECT 1 FROM T WHERE code < ALL (SELECT other FROM U WHERE U.id < T.id)",
+            5000,
+        ),
+        (
+            "SELECT 1 FROM T WHERE id IN (SELECT other FROM U WHERE U.id < T.id)",
+            2500,
+        ),
     ] {
         looks.set(0);
         assert_eq!(database.query(sql).unwrap().len(), count, "{sql}");
         assert!(looks.get() < 400, "{sql} took {} looks", looks.get());
     }
+}
+
+/// A condition inside a `CASE` is tried on every pair.
+#[test]
+fn ranges_give_what_pairs_do() {
+    const SETUP: &str = "
+        CREATE TABLE E AS SELECT id, NULLIF(id % 7, 3) AS k, id * 0.1e0 AS f,
+          TIMESTAMP '2020-01-25' + (id * id % 997) * INTERVAL '71 minutes' AS t
+        FROM generate_series(1, 150) g (id)";
+    let database = rowplay_sql::open(Rc::new(|| 0.0), SqlDialect::PostgreSql).unwrap();
+    database.run_script(SETUP).unwrap();
+    for (start, condition) in [
+        ("(SELECT COUNT(*)", "ABS(b.f - a.f) <= 0.3"),
+        (
+            "(SELECT COUNT(*)",
+            "b.t - a.t < INTERVAL '30 hours' AND b.t > a.t",
+        ),
+        (
+            "(SELECT SUM(id)",
+            "ABS(EXTRACT(EPOCH FROM a.t - b.t)) / 60 < 500",
+        ),
+        (
+            "(SELECT SUM(id)",
+            "ABS(EXTRACT(EPOCH FROM a.t - b.t) / 60) < 500",
+        ),
+        ("(SELECT SUM(id)", "EXTRACT(HOUR FROM a.t - b.t) < 5"),
+        ("(SELECT SUM(id)", "a.t::date - b.t::date = 1"),
+        ("(SELECT SUM(id)", "TIMESTAMPDIFF(month, b.t, a.t) = 0"),
+        ("(SELECT SUM(id)", "DATEDIFF(week, a.t, b.t) >= a.k"),
+        ("(SELECT SUM(id)", "b.k <> 0 AND 12 / b.k - a.k > 0"),
+        ("k > ALL (SELECT k", "b.id BETWEEN a.id - 2 AND a.id - 1"),
+        ("k <> ANY (SELECT k", "b.id - a.id = 7"),
+        ("k = ALL (SELECT k", "b.id % 7 = a.id % 7 AND b.id <> a.id"),
+    ] {
+        let tried = format!("CASE WHEN {condition} THEN TRUE END");
+        let [quick, plain] = [condition, &tried].map(|it| {
+            rows(
+                &*database,
+                &format!("SELECT {start} FROM E b WHERE {it}) FROM E a"),
+            )
+        });
+        assert_eq!(quick, plain, "{condition}");
+    }
+}
+
+#[test]
+fn a_prepared_query_with_a_limit_reads_only_that_far() {
+    let (database, looks) = counted();
+    let sql = "SELECT id FROM T WHERE code <= ? ORDER BY code DESC";
+    let query = database.prepare_query(sql, &[Type::Integer], 1).unwrap();
+    looks.set(0);
+    for code in 4001..=5000 {
+        let found = query.rows(&[Value::Integer(code)]).unwrap();
+        assert_eq!(
+            Vec::from_iter(found.column(0).iter()),
+            [Value::Integer(5001 - code)]
+        );
+    }
+    assert!(looks.get() < 2000, "{} looks", looks.get());
 }

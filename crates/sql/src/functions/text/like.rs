@@ -1,6 +1,6 @@
 //! `LIKE`, and its patterns.
 
-use rowplay_model::SqlDialect::*;
+use rowplay_model::SqlDialect::{self, *};
 use rowplay_ops::collation::{Collation, Letters};
 use rowplay_table::Value;
 
@@ -14,12 +14,20 @@ pub const INTERNAL: &[Internal] = &[
     ),
     (
         "ILIKE",
-        overload(&[Text, Text, Text], BOOLEAN, |a| {
-            like(a, Collation::new(Letters::IgnoringCase))
-        })
-        .optional(1),
+        overload(&[Text, Text, Text], BOOLEAN, |a| like(a, IGNORING_CASE)).optional(1),
     ),
 ];
+
+const IGNORING_CASE: Collation = Collation::new(Letters::IgnoringCase);
+
+/// How the function of this name compares letters, if it is one of those.
+pub fn collation_of(name: &str, own: Collation) -> Option<Collation> {
+    match name {
+        "LIKE" => Some(own),
+        "ILIKE" => Some(IGNORING_CASE),
+        _ => None,
+    }
+}
 
 #[derive(PartialEq)]
 pub enum Piece {
@@ -61,23 +69,34 @@ struct Pattern {
     plain: Option<String>,
 }
 
+/// The pieces of a pattern in this dialect, with their letters folded.
+pub fn read(
+    source: &str,
+    escape: Option<&str>,
+    collation: Collation,
+    dialect: SqlDialect,
+) -> Result<Vec<Piece>, String> {
+    const LONGEST: usize = 8_000;
+    let usual = matches!(dialect, PostgreSql | MySql).then_some("\\");
+    let escape = escape.or(usual).unwrap_or_default();
+    let mut escapes = escape.chars().map(|it| collation.fold(it));
+    let (escape, None) = (escapes.next(), escapes.next()) else {
+        return Err("ESCAPE takes one character".into());
+    };
+    if source.len() > LONGEST {
+        return Err("a LIKE pattern may have at most 8,000 bytes".into());
+    }
+    let folded = String::from_iter(source.chars().map(|it| collation.fold(it)));
+    pieces(
+        &folded,
+        escape,
+        matches!(dialect, SqlServer | Standard),
+        collation,
+    )
+}
+
 impl Pattern {
-    fn new(
-        source: &str,
-        escape: &str,
-        collation: Collation,
-        has_sets: bool,
-    ) -> Result<Pattern, String> {
-        const LONGEST: usize = 8_000;
-        let mut escapes = escape.chars().map(|it| collation.fold(it));
-        let (escape, None) = (escapes.next(), escapes.next()) else {
-            return Err("ESCAPE takes one character".into());
-        };
-        if source.len() > LONGEST {
-            return Err("a LIKE pattern may have at most 8,000 bytes".into());
-        }
-        let folded = String::from_iter(source.chars().map(|it| collation.fold(it)));
-        let pieces = pieces(&folded, escape, has_sets, collation)?;
+    fn new(pieces: Vec<Piece>) -> Pattern {
         let inner = pieces.strip_prefix(&[Piece::AnyText]).unwrap_or(&pieces);
         let inner = inner.strip_suffix(&[Piece::AnyText]).unwrap_or(inner);
         let letter = |piece: &Piece| match piece {
@@ -86,7 +105,7 @@ impl Pattern {
         };
         let plain = inner.iter().map(letter).collect::<Option<String>>();
         let plain = plain.filter(|it| (1..=64).contains(&it.len()));
-        Ok(Pattern { pieces, plain })
+        Pattern { pieces, plain }
     }
 
     fn matches(&self, text: &str, collation: Collation, call: &Call) -> Result<bool, String> {
@@ -111,15 +130,10 @@ impl Pattern {
 }
 
 fn like(args: &Call, collation: Collation) -> Returned {
-    let usual = if matches!(args.dialect(), PostgreSql | MySql) {
-        "\\"
-    } else {
-        ""
-    };
-    let (text, source, escape) = (args.text(0), args.text(1), args.text_or(2, usual));
-    let pattern = args.prepared(&[source, escape], || {
-        let has_sets = matches!(args.dialect(), SqlServer | Standard);
-        Pattern::new(source, escape, collation, has_sets)
+    let (text, source) = (args.text(0), args.text(1));
+    let escape = args.get(2).as_text();
+    let pattern = args.prepared(&[source, escape.unwrap_or_default()], || {
+        read(source, escape, collation, args.dialect()).map(Pattern::new)
     })?;
     // SQL Server passes over the text's trailing spaces, but not the pattern's.
     let is_padded = args.dialect() == SqlServer && text.ends_with(' ');
@@ -133,9 +147,9 @@ fn like(args: &Call, collation: Collation) -> Returned {
 pub fn position(args: &Call) -> Returned {
     let (source, text, collation) = (args.text(0), args.text(1), args.collation);
     let rest = source.trim_start_matches('%');
-    let pattern = args.prepared(&[source], || match rest {
-        "" => Pattern::new(source, "", collation, true),
-        _ => Pattern::new(rest, "", collation, true),
+    let pattern = args.prepared(&[source], || {
+        let pattern = if rest.is_empty() { source } else { rest };
+        read(pattern, None, collation, SqlServer).map(Pattern::new)
     })?;
     let starts = text.char_indices().map(|(at, _)| at);
     let tries = if rest == source { 1 } else { usize::MAX };
