@@ -48,7 +48,7 @@ impl Case {
     }
 }
 
-const FEW: [&str; 7] = [
+const FEW: [&str; 8] = [
     "scenarios/join-without-a-joiner",
     "scenarios/insert-or-update",
     "lessons/04-joins",
@@ -56,6 +56,7 @@ const FEW: [&str; 7] = [
     "lessons/09-dimension-type-2",
     "exercises/65-average-stock",
     "export/awkward-text",
+    "steps/output-formats",
 ];
 
 pub fn are_picked() -> bool {

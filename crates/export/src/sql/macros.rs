@@ -51,6 +51,14 @@ impl Printer {
         if self.dialect == Dialect::Spark && !definition.is_function {
             return self.spell_out(definition, args);
         }
+        let given = listed(&self.exprs(&args)?);
+        // Spark's SQL functions take nothing that has a lambda, or a value that one has named.
+        let is_named = |it: &Node| matches!(it, Node::Argument(name) if name.starts_with('_'));
+        if self.dialect == Dialect::Spark
+            && (given.contains(" ->") || args.iter().any(|it| it.has(is_named)))
+        {
+            return self.spell_out(definition, args);
+        }
         let body = indented(&self.expr(&definition.body)?);
         let (words, rest) = match self.dialect {
             Dialect::DuckDb => (
@@ -68,8 +76,7 @@ impl Printer {
             }
         };
         let name = self.helpers.define(words, &definition.name, &rest);
-        let args = listed(&self.exprs(&args)?);
-        Ok((name + &bracketed(&args), Binding::Atom))
+        Ok((name + &bracketed(&given), Binding::Atom))
     }
 
     /// Spark works out the arguments of its SQL functions even in a branch that is not taken.
