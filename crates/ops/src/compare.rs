@@ -7,15 +7,23 @@ use crate::fingerprint::same;
 /// Marks the places where two arrays are not the [`same`].
 #[inline(never)]
 pub(crate) fn mark_unlike(a: &Array, b: &Array, marks: &mut [bool]) {
-    let marks = marks.iter_mut().enumerate();
-    match (a.values(), b.values()) {
-        (Values::Text(one), Values::Text(other)) => marks.for_each(|(at, mark)| {
+    #[inline(always)]
+    fn mark([a, b]: [&Array; 2], marks: &mut [bool], differ: impl Fn(usize) -> bool) {
+        for (at, mark) in marks.iter_mut().enumerate() {
             *mark |= match (a.is_null(at), b.is_null(at)) {
-                (false, false) => one.get(at) != other.get(at),
+                (false, false) => differ(at),
                 (a, b) => a != b,
             }
-        }),
-        _ => marks.for_each(|(at, mark)| *mark |= !same(&a.get(at), &b.get(at))),
+        }
+    }
+    match (a.values(), b.values()) {
+        (Values::Text(one), Values::Text(other)) => {
+            mark([a, b], marks, |at| one.get(at) != other.get(at))
+        }
+        (Values::Integer(one), Values::Integer(other)) => {
+            mark([a, b], marks, |at| one[at] != other[at])
+        }
+        _ => mark([a, b], marks, |at| !same(&a.get(at), &b.get(at))),
     }
 }
 

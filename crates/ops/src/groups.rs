@@ -8,8 +8,8 @@ use rowplay_table::{Array, Column, RowIndex, Table, Type, Value, Values, in_batc
 use crate::{
     collation::Collation,
     compare::{mark_unlike, run_starts},
-    fingerprint::{Fingerprint, Numbers, hash, mixed, spread},
-    packing::{OUTSIDE, Packing},
+    fingerprint::{Fingerprint, Numbers, hash},
+    group_index::{Index, Packed},
     rows,
 };
 pub use crate::{
@@ -18,7 +18,7 @@ pub use crate::{
 };
 
 const ABSENT: u32 = RowIndex::ABSENT;
-/// How many fingerprints are kept, at 16 bytes each. Later groups are told apart by their values.
+/// How many fingerprints are kept, at 16 bytes each. With more groups, values are compared.
 const MOST_FINGERPRINTS: usize = 1 << 21;
 
 /// A table's rows, grouped by the values of some columns. NULL equals NULL here, numbers compare
@@ -38,89 +38,6 @@ pub struct Groups {
     pub of_row: Vec<u32>,
     /// Each group's first row.
     pub firsts: Vec<u32>,
-}
-
-/// Each group, after the low half of its hash.
-#[derive(Default)]
-struct Index(HashTable<(u32, u32)>);
-
-impl Index {
-    #[inline(always)]
-    fn find(&self, hash: u64, is_it: impl Fn(u32) -> bool) -> Option<u32> {
-        let matches = |&(own, group): &(u32, u32)| own == hash as u32 && is_it(group);
-        Some(self.0.find(spread(hash as u32), matches)?.1)
-    }
-
-    /// Before these of `len` rows are added. While most rows start a group it grows in long
-    /// strides, since each moves all its entries.
-    fn expect(&mut self, rows: Range<usize>, len: usize) {
-        let groups = self.0.len();
-        if groups + rows.len() > self.0.capacity() && 2 * groups > rows.start {
-            let more = (len - rows.start).min(15 * groups);
-            self.0.reserve(more, |(hash, _)| spread(*hash));
-        }
-    }
-
-    #[inline]
-    fn add(&mut self, hash: u64, group: u32) {
-        let rehash = |(hash, _): &(u32, u32)| spread(*hash);
-        let entry = (hash as u32, group);
-        self.0.insert_unique(rehash(&entry), entry, rehash);
-    }
-}
-
-/// The groups of keys that can be packed, as most can.
-struct Packed {
-    packing: Packing,
-    /// For each code, if there are few enough, and then one for all that lie outside.
-    dense: Vec<u32>,
-    /// Otherwise, with each group's code.
-    index: Index,
-    codes: Vec<u64>,
-}
-
-impl Packed {
-    fn new(keys: &[Column], len: usize) -> Option<Packed> {
-        let mut packing = Packing::default();
-        keys.iter()
-            .try_for_each(|key| packing.add(key, false, false))?;
-        let is_dense = packing.size() < 8 * len as u64 + 256;
-        Some(Packed {
-            dense: vec![
-                ABSENT;
-                if is_dense {
-                    packing.size() as usize + 1
-                } else {
-                    0
-                }
-            ],
-            index: Index::default(),
-            codes: Vec::new(),
-            packing,
-        })
-    }
-
-    #[inline(always)]
-    fn find(&self, code: u64) -> u32 {
-        match self.dense.len().checked_sub(1) {
-            Some(last) => self.dense[code.min(last as u64) as usize],
-            None if code >= OUTSIDE => ABSENT,
-            None => (self.index)
-                .find(mixed(code), |it| self.codes[it as usize] == code)
-                .unwrap_or(ABSENT),
-        }
-    }
-
-    #[inline(always)]
-    fn add(&mut self, code: u64, group: u32) {
-        match self.dense.get_mut(code as usize) {
-            Some(place) => *place = group,
-            None => {
-                self.index.add(mixed(code), group);
-                self.codes.push(code);
-            }
-        }
-    }
 }
 
 /// Some rows' keys.
@@ -226,6 +143,7 @@ impl Groups {
 
     fn add(&mut self, keys: &[Column], rows: Range<usize>, len: usize) {
         self.exact.expect(rows.clone(), len);
+        self.exact.tidy();
         let batch = Batch::new(keys, rows.clone(), Numbers::Exact);
         let mut found = self.find_most(&batch);
         let unknown = found
@@ -346,16 +264,16 @@ impl Groups {
     /// row that is left `ABSENT` may yet have a group.
     #[inline(never)]
     fn find_most(&self, batch: &Batch) -> Vec<u32> {
-        let guess = |hash: &u64| self.exact.find(*hash, |_| true).unwrap_or(ABSENT);
-        let mut groups: Vec<_> = batch.hashes.iter().map(guess).collect();
+        let mut groups = self.exact.guesses(&batch.hashes);
         for (key, fingerprints) in batch.fingerprints.iter().enumerate() {
             let own = &self.fingerprints[key][..];
-            let are_proof = groups.iter_mut().zip(fingerprints).all(|(group, it)| {
-                if it.is_proof() && own.get(*group as usize) != Some(it) {
-                    *group = ABSENT;
-                }
-                it.is_proof()
-            });
+            let are_proof = own.len() == self.len()
+                && groups.iter_mut().zip(fingerprints).all(|(group, it)| {
+                    if it.is_proof() && own.get(*group as usize) != Some(it) {
+                        *group = ABSENT;
+                    }
+                    it.is_proof()
+                });
             if !are_proof {
                 self.confirm_by_values(key, batch, &mut groups);
             }

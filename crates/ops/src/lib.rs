@@ -13,6 +13,7 @@ mod packing;
 
 mod members;
 
+mod group_index;
 pub mod groups;
 
 mod radix;

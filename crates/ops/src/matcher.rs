@@ -8,6 +8,7 @@ use rowplay_table::{Array, Column, RowIndex, Value, Values, in_batches};
 use crate::{
     groups::{Groups, Members},
     order::{self, Criterion},
+    packing,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -79,14 +80,8 @@ impl Comparison {
 
     /// The part of a range of ascending values, with NULLs last, that is within the bound.
     pub fn narrow(self, sorted: &Array, range: Range<u32>, bound: &Value) -> Range<u32> {
-        let is_there = |at: u32| !sorted.is_null(at as usize);
-        let range = match range.clone().next_back().is_none_or(is_there) {
-            true => range,
-            false => range.start..first_not(range, is_there),
-        };
-        // Whether the lowest values are within it, and so whether each one before the edge is.
-        let is_low = self.accepts(Ordering::Less);
-        let is_before = |order: Ordering| self.accepts(order) == is_low;
+        let range = without_nulls(sorted, range);
+        let is_before = |order| self.is_before_edge(order);
         let edge = match (sorted.values(), bound) {
             (Values::Integer(all), Value::Integer(bound)) => {
                 first_not(range.clone(), |at| is_before(all[at as usize].cmp(bound)))
@@ -94,15 +89,87 @@ impl Comparison {
             (Values::Date(all), Value::Date(bound)) => {
                 first_not(range.clone(), |at| is_before(all[at as usize].cmp(bound)))
             }
+            (_, Value::Null) => return range.start..range.start,
             _ => first_not(range.clone(), |at| {
-                self.holds(&sorted.get(at as usize), bound) == is_low
+                sorted
+                    .get(at as usize)
+                    .compare(bound)
+                    .is_some_and(is_before)
             }),
         };
-        match is_low {
+        self.part(range, edge)
+    }
+
+    /// As [`Comparison::narrow`] of each range, by its own bound.
+    pub fn narrow_each(self, sorted: &Array, ranges: &mut [Range<u32>], bounds: &Array) {
+        let are_many = 16 * ranges.len() >= sorted.len();
+        let Some(Some([all, wanted])) = are_many.then(|| packing::numbers_alike([sorted, bounds]))
+        else {
+            return in_batches(ranges.len(), |batch| {
+                for at in batch {
+                    ranges[at] = self.narrow(sorted, ranges[at].clone(), &bounds.get(at));
+                }
+            });
+        };
+        in_batches(ranges.len(), |batch| {
+            let (wanted, ranges) = (&wanted[batch.clone()], &mut ranges[batch.clone()]);
+            for (range, at) in ranges.iter_mut().zip(batch) {
+                *range = match bounds.is_null(at) {
+                    true => range.start..range.start,
+                    false => without_nulls(sorted, range.clone()),
+                };
+            }
+            let is_before =
+                |own: usize, at: u32| self.is_before_edge(all[at as usize].cmp(&wanted[own]));
+            let edges = each_first_not(ranges, is_before);
+            for (range, edge) in ranges.iter_mut().zip(edges) {
+                *range = self.part(range.clone(), edge);
+            }
+        });
+    }
+
+    /// Whether a value that stands in this order to the bound is on the same side as the lowest.
+    #[inline(always)]
+    fn is_before_edge(self, order: Ordering) -> bool {
+        self.accepts(order) == self.accepts(Ordering::Less)
+    }
+
+    fn part(self, range: Range<u32>, edge: u32) -> Range<u32> {
+        match self.accepts(Ordering::Less) {
             true => range.start..edge,
             false => edge..range.end,
         }
     }
+}
+
+/// Of ascending values, with NULLs last.
+#[inline]
+pub fn without_nulls(sorted: &Array, range: Range<u32>) -> Range<u32> {
+    let is_there = |at: u32| !sorted.is_null(at as usize);
+    match range.clone().next_back().is_none_or(is_there) {
+        true => range,
+        false => range.start..first_not(range, is_there),
+    }
+}
+
+/// As [`first_not`] of each range. They take turns, so that their waits for memory overlap.
+#[inline(always)]
+fn each_first_not(ranges: &[Range<u32>], holds: impl Fn(usize, u32) -> bool) -> Vec<u32> {
+    let mut edges = Vec::from_iter(ranges.iter().map(|it| it.start));
+    let mut open = Vec::from_iter((0..).zip(ranges.iter().map(|it| it.len() as u32)));
+    open.retain(|(_, len)| *len > 0);
+    while !open.is_empty() {
+        let mut kept = 0;
+        for at in 0..open.len() {
+            let (own, len) = open[at];
+            let (start, half) = (edges[own], len / 2);
+            edges[own] = select_unpredictable(holds(own, start + half), start + len - half, start);
+            open[kept] = (own, half);
+            kept += usize::from(half > 0);
+        }
+        open.truncate(kept);
+    }
+    edges
 }
 
 /// By halving: `holds` is true up to some place, and false from there on.
@@ -281,6 +348,9 @@ mod tests {
             let mut matcher = Matcher::new(Vec::new(), numbers.len());
             let sorted = matcher.sort_by(&values.clone().into());
             let range = comparison.narrow(&sorted, 0..len, &bound);
+            let mut each = [0..len, 0..len];
+            comparison.narrow_each(&sorted, &mut each, &Array::repeated(&bound, 2).unwrap());
+            prop_assert_eq!(&each[1], &range);
             let mut found = Vec::from_iter(range.map(|at| matcher.rows()[at as usize]));
             found.sort_unstable();
             prop_assert_eq!(found, Vec::from_iter((0..len).filter(holds)));

@@ -36,13 +36,17 @@ fn unit(column: &Column) -> Option<(Unit, &Array)> {
         Type::Integer | Type::DECIMAL | Type::Date | Type::Timestamp
     );
     let array = Some(column).filter(|_| is_likely)?.array()?;
+    Some((unit_of(array)?, array))
+}
+
+fn unit_of(array: &Array) -> Option<Unit> {
     match array.values() {
-        Values::Date(_) => Some((Unit::Day, array)),
+        Values::Date(_) => Some(Unit::Day),
         Values::Timestamp(all) => {
             let is_whole = array.all_or_null(|row| all[row].subsec_nanosecond() == 0);
-            is_whole.then_some((Unit::Second, array))
+            is_whole.then_some(Unit::Second)
         }
-        _ => Some((Unit::Places(array.common_scale()?), array)),
+        _ => array.common_scale().map(Unit::Places),
     }
 }
 
@@ -66,6 +70,11 @@ fn numbers(array: &Array, rows: Range<usize>) -> Cow<'_, [i64]> {
         Values::Timestamp(all) => all[rows].iter().map(|it| second(*it)).collect(),
         _ => Cow::default(),
     }
+}
+
+/// The numbers that stand for the values of both, if they are all whole numbers of one unit.
+pub fn numbers_alike(both: [&Array; 2]) -> Option<[Cow<'_, [i64]>; 2]> {
+    (unit_of(both[0])? == unit_of(both[1])?).then(|| both.map(|it| numbers(it, 0..it.len())))
 }
 
 impl Field {

@@ -318,7 +318,10 @@ fn digits(text: &mut &str, most: usize) -> Option<(i64, usize)> {
         .count();
     let (number, rest) = text.split_at(length);
     *text = rest;
-    Some((number.parse().ok()?, length))
+    let value = number
+        .bytes()
+        .fold(0, |all, digit| all * 10 + i64::from(digit - b'0'));
+    (length > 0).then_some((value, length))
 }
 
 impl Part {

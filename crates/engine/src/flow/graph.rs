@@ -1,11 +1,14 @@
 //! How steps are wired together, and the order in which they run.
 
+use std::rc::Rc;
+
 use rowplay_model::{
     Diagnostic, Dialect, Edit, OutputRef, Pipeline, Place, Setting, Step,
     form::{Control, Field},
     names,
 };
 
+use super::form::Form;
 use crate::{
     Result,
     options::Options,
@@ -286,21 +289,6 @@ fn miswired(takes: Takes, connected: &[bool], is_called: bool) -> Option<String>
     })
 }
 
-/// The options that every step has, beside `name`, `kind` and `at`.
-fn common_fields() -> Vec<Field> {
-    let field = |key, control| Field::optional(key, key, control, "");
-    let from = field("from", Control::list(Control::Text));
-    let [note, flow] = ["note", "flow"].map(|key| field(key, Control::Text));
-    vec![
-        from,
-        note,
-        flow,
-        steps::import_notes_field(),
-        steps::dialect_field(),
-        super::names::meant_field(),
-    ]
-}
-
 impl<'a> Node<'a> {
     fn new(pipeline: &Pipeline, index: usize, step: Step<'a>) -> Node<'a> {
         let name = step.name();
@@ -337,14 +325,9 @@ impl<'a> Node<'a> {
         outputs.push(OutputRef::ERRORS.into());
         match kind {
             Some(kind) => {
-                let mut fields = [(kind.fields)(), common_fields()].concat();
-                // Any step may name an expression language. Otherwise a SQL step's `dialect` is SQL's.
-                let is_sql = Dialect::set_in(step.settings).is_none()
-                    && fields.iter().any(|it| it.control == Control::SqlDialect);
-                fields.retain(|it| {
-                    it.key != "dialect" || (it.control == Control::SqlDialect) == is_sql
-                });
-                options.validate(&fields, &["name", "kind", "at"], &mut errors);
+                let form = Form::of(kind);
+                let all = form.all(Dialect::set_in(step.settings).is_some());
+                options.validate(all, &["name", "kind", "at"], &mut errors);
             }
             None => errors.push(options.get("kind").unknown("kind of step", steps::kinds())),
         }
@@ -412,8 +395,9 @@ impl<'a> Node<'a> {
         self.kind.map(|kind| kind.about.takes)
     }
 
-    pub fn fields(&self) -> Vec<Field> {
-        self.kind.map_or(Vec::new(), |kind| (kind.fields)())
+    pub fn fields(&self) -> Rc<[Field]> {
+        self.kind
+            .map_or(Rc::default(), |kind| Form::of(kind).own.clone())
     }
 
     /// A source reads its database as the run found it, so its turn does not matter.

@@ -3,6 +3,7 @@
 //! A flow knows nothing of other tasks, of `[[runs]]`, or of the SQL before and after it.
 
 mod check;
+mod form;
 mod graph;
 pub mod names;
 mod run;

@@ -10,7 +10,7 @@ use parquet::{
     errors::Result,
     schema::types::ColumnDescPtr,
 };
-use rowplay_table::{ArrayBuilder, Value};
+use rowplay_table::{ArrayBuilder, MAX_TEXT_BYTES, Type, Value};
 
 use super::{
     meaning::{DAY, Meaning, Stored},
@@ -124,6 +124,13 @@ struct Entries<'a> {
     meaning: Meaning,
 }
 
+impl Entries<'_> {
+    #[inline]
+    fn is_null(&self, entry: usize) -> bool {
+        self.levels.get(entry).is_some_and(|it| *it != self.defined)
+    }
+}
+
 trait Batches {
     /// Gives the number of entries.
     fn read(&mut self, definitions: &mut Vec<i16>, repetitions: &mut Vec<i16>) -> Result<usize>;
@@ -152,6 +159,43 @@ fn typed<T: DataType>(
     })
 }
 
+impl<T: DataType, F: Fn(&T::T) -> Stored> Typed<T, F> {
+    /// Pushes all the entries, if they are text, and gives the number of their values. Bytes are
+    /// checked far more quickly together.
+    fn push_texts(
+        &self,
+        entries: &Entries,
+        first: usize,
+        builder: &mut ArrayBuilder,
+    ) -> Option<usize> {
+        let nulls = Vec::from_iter((0..entries.len).map(|entry| entries.is_null(entry)));
+        let (mut all, mut spans, mut next) = (Vec::new(), Vec::with_capacity(nulls.len()), first);
+        for is_null in &nulls {
+            let start = all.len() as u32;
+            if !is_null {
+                let Stored::Bytes(bytes) = self.get(next)? else {
+                    return None;
+                };
+                (all.len() + bytes.len() <= MAX_TEXT_BYTES)
+                    .then(|| all.extend_from_slice(bytes))?;
+                next += 1;
+            }
+            spans.push((start, all.len() as u32));
+        }
+        let all = simdutf8::basic::from_utf8(&all).ok()?;
+        let are_whole = spans
+            .iter()
+            .all(|(start, _)| all.is_char_boundary(*start as usize));
+        let nulls = if next - first < nulls.len() {
+            &nulls[..]
+        } else {
+            &[]
+        };
+        are_whole.then(|| builder.extend_with_texts(all, &spans, nulls).ok())??;
+        Some(next - first)
+    }
+}
+
 impl<T: DataType, F: Fn(&T::T) -> Stored> Batches for Typed<T, F> {
     fn read(&mut self, definitions: &mut Vec<i16>, repetitions: &mut Vec<i16>) -> Result<usize> {
         self.values.clear();
@@ -166,12 +210,14 @@ impl<T: DataType, F: Fn(&T::T) -> Stored> Batches for Typed<T, F> {
     }
 
     fn push(&self, entries: Entries, value: &mut usize, builder: &mut ArrayBuilder) -> usize {
+        if matches!(entries.meaning, Meaning::Plain(Type::TEXT))
+            && let Some(count) = self.push_texts(&entries, *value, builder)
+        {
+            *value += count;
+            return entries.len;
+        }
         for entry in 0..entries.len {
-            if entries
-                .levels
-                .get(entry)
-                .is_some_and(|it| *it != entries.defined)
-            {
+            if entries.is_null(entry) {
                 builder.push_null();
                 continue;
             }

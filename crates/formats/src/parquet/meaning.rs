@@ -93,8 +93,10 @@ impl Meaning {
     pub fn value(self, stored: Stored<'_>) -> Result<Value<'_>, &'static str> {
         match (self, &stored) {
             (Meaning::Plain(Type::Integer), Stored::Integer(it)) => Ok(Value::Integer(*it as i64)),
-            (Meaning::Plain(Type::TEXT), Stored::Bytes(it)) if let Ok(it) = str::from_utf8(it) => {
-                Ok(Value::text(it))
+            (Meaning::Decimal(_, scale @ 0..=38), Stored::Integer(units))
+                if let Some(it) = Decimal::new(*units, scale as u8) =>
+            {
+                Ok(Value::Decimal(it))
             }
             _ => self.any_value(stored),
         }

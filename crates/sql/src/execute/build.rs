@@ -3,8 +3,8 @@
 
 use std::ops::Range;
 
-use rowplay_ops::matcher::{Extremes, Matcher, first_not};
-use rowplay_table::{Array, Column, RowIndex, in_batches};
+use rowplay_ops::matcher::{Extremes, Matcher, without_nulls};
+use rowplay_table::{Array, Column, RowIndex};
 
 use super::{
     Executor, Frame,
@@ -141,12 +141,7 @@ impl Executor<'_> {
                 (Some(sorted), _) if Some(bounded(term, build.side)) == best => {
                     let bounds = self.bound_values(bounded(term, side), rows)?;
                     let comparison = term.from(build.side).test.comparison;
-                    in_batches(rows.len, |batch| {
-                        for row in batch {
-                            ranges[row] =
-                                comparison.narrow(sorted, ranges[row].clone(), &bounds.scan(row));
-                        }
-                    });
+                    comparison.narrow_each(sorted, &mut ranges, &*bounds.to_array()?);
                 }
                 (_, Some((_, served))) if *served == at => {}
                 _ => rest.push(term.whole),
@@ -176,10 +171,8 @@ impl Executor<'_> {
         rows: &Frame,
         ranges: &mut [Range<u32>],
     ) -> Result<()> {
-        if sorted.has_nulls() {
-            for range in &mut *ranges {
-                range.end = first_not(range.clone(), |at| !sorted.is_null(at as usize));
-            }
+        for range in &mut *ranges {
+            *range = without_nulls(sorted, range.clone());
         }
         let middle = |range: &Range<u32>| range.start.midpoint(range.end);
         for (edge, is_low) in band.edges() {

@@ -1,7 +1,7 @@
 //! Values as a column stores them.
 
 use rowplay_model::{Diagnostic, SqlDialect};
-use rowplay_table::{Array, ArrayBuilder, Type, Value, Values, try_in_batches};
+use rowplay_table::{Array, ArrayBuilder, Decimal, Type, Value, Values, try_in_batches};
 
 use crate::{
     Result,
@@ -59,6 +59,8 @@ pub fn fit<'v>(
             let values = column.to_array()?;
             if is_plain && surely_fit(&values, conversion) {
                 return Ok(Cells::Many(column.clone()));
+            } else if let Some(scaled) = rescaled(&values, conversion).filter(|_| is_plain) {
+                return Ok(Cells::Many(scaled.into()));
             }
             let mut fitted =
                 ArrayBuilder::with_capacity(conversion.to.without_size(), values.len());
@@ -187,6 +189,34 @@ fn surely_fit(
         }
         _ => false,
     }
+}
+
+/// Exact numbers with the places of their column, if all of them fit it.
+fn rescaled(values: &Array, conversion: Conversion) -> Option<Array> {
+    let Type::Decimal(Some((precision, scale))) = conversion.to.base else {
+        return None;
+    };
+    let fitted = |it: Decimal| it.rescale(scale).filter(|it| it.digits() <= precision);
+    let mut all = Vec::with_capacity(values.len());
+    try_in_batches(values.len(), &mut |mut rows| {
+        rows.try_for_each(|row| {
+            let number = match values.values() {
+                Values::Integer(integers) => integers[row].into(),
+                Values::Decimal(decimals) => decimals[row],
+                _ => return Err(()),
+            };
+            let null = || values.is_null(row).then(Decimal::default);
+            fitted(number)
+                .or_else(null)
+                .map(|it| all.push(it))
+                .ok_or(())
+        })
+    })
+    .ok()?;
+    Some(Array::new(
+        Values::Decimal(all),
+        values.null_flags().to_vec(),
+    ))
 }
 
 /// Refuses NULL for a column that is `NOT NULL`.

@@ -61,6 +61,11 @@ impl ArrayBuilder {
             | (Type::Float, Value::Float(_))
             | (Type::Timestamp, Value::Timestamp(_))
             | (_, Value::Null) => self.push_as_it_is(&value),
+            (Type::Decimal(Some((precision, scale))), Value::Decimal(it))
+                if it.scale() == scale && it.digits() <= precision =>
+            {
+                self.push_as_it_is(&value)
+            }
             _ => self.push_converted(value),
         }
     }
@@ -159,7 +164,7 @@ impl ArrayBuilder {
 
     /// Adds texts that follow one another in `all`, and fit the column's type. `nulls` has a flag
     /// for each, or none.
-    pub(crate) fn extend_with_texts(
+    pub fn extend_with_texts(
         &mut self,
         all: &str,
         spans: &[(u32, u32)],

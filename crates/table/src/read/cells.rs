@@ -54,7 +54,10 @@ impl ColumnPlan {
             return builder.extend_with_texts(text, &spans, &nulls).ok();
         }
         let mut unusual = Vec::new();
-        let mut array = Array::new(self.read_usual(cells, &mut unusual)?, nulls(cells.spans));
+        let mut array = Array::new(
+            self.read_usual(cells, conventions, &mut unusual)?,
+            nulls(cells.spans),
+        );
         for row in unusual {
             let cell = cells.get(row);
             let value = self.read(&cell, conventions).ok()?.convert(self.ty).ok()?;
@@ -64,7 +67,12 @@ impl ColumnPlan {
     }
 
     /// The values of the cells in the usual spellings. The other rows are listed.
-    fn read_usual(&self, cells: &Cells, unusual: &mut Vec<usize>) -> Option<Values> {
+    fn read_usual(
+        &self,
+        cells: &Cells,
+        conventions: &Conventions,
+        unusual: &mut Vec<usize>,
+    ) -> Option<Values> {
         Some(match (self.spelling, self.ty) {
             (Spelling::Number(_), Type::Integer) => {
                 let short = |bytes: &[u8], len| number::short_integer(word(bytes)?, len);
@@ -96,6 +104,21 @@ impl ColumnPlan {
                     let day = time::parse_date(day).or_else(|| date::in_numbers(day, order?));
                     Some(day?.to_datetime(clock))
                 }))
+            }
+            (Spelling::Format, Type::Date | Type::Timestamp) => {
+                let format = conventions.format.as_ref()?;
+                let parse = |cell: &str| format.try_parse(cell);
+                match (self.ty, format.has_time()) {
+                    (Type::Date, false) => {
+                        Values::Date(each(cells, unusual, |_, _| None, &|cell| {
+                            parse(cell).map(|it| it.date())
+                        }))
+                    }
+                    (Type::Timestamp, true) => {
+                        Values::Timestamp(each(cells, unusual, |_, _| None, &parse))
+                    }
+                    _ => return None,
+                }
             }
             (Spelling::Boolean, Type::Boolean) => {
                 let truth = |bytes: &[u8], len| {
@@ -247,6 +270,7 @@ mod tests {
         prop_oneof![
             3 => plans(marks.into(), numbers, NUMBER),
             3 => plans(orders.into(), vec![Type::Date, Type::Timestamp], TIME),
+            1 => plans(vec![Spelling::Format], vec![Type::Date, Type::Timestamp], TIME),
             1 => plans(vec![Spelling::Text], vec![Type::TEXT, Type::Text(Some(3))], WORD),
             1 => plans(vec![Spelling::Boolean], vec![Type::Boolean], WORD),
         ]
@@ -264,6 +288,7 @@ mod tests {
         fn a_batch_gives_what_its_cells_give_one_by_one(
             (spelling, ty, cells) in plans(),
             is_declared: bool,
+            format in select(&["YYYY-MM-DD", "DD/MM/YYYY HH24:MI"][..]),
         ) {
             let plan = ColumnPlan {
                 ty,
@@ -273,7 +298,7 @@ mod tests {
                 respelling: None,
                 reads_null_word: false,
             };
-            let conventions = Conventions { null_values: vec!["NA".into()], ..Conventions::default() };
+            let conventions = Conventions { null_values: vec!["NA".into()], format: crate::DateFormat::new(format).ok(), ..Conventions::default() };
             let line = |cell: &String| format!("a,\"{}\"\n", cell.replace('"', "\"\""));
             let text = String::from_iter(cells.iter().map(line)) + &" ".repeat(64);
             let mut rest = Remainder { delimiter: b',', ..Remainder::text(&text) };

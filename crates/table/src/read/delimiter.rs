@@ -59,7 +59,10 @@ pub fn find(source: Remainder, options: &Options) -> Result<u8, Diagnostic> {
     let is_number = |line: &&Line| number::is_amount(line.cells.as_slice().trim());
     let are_numbers = whole_lines.iter().filter(is_number).count() * 2 >= whole_lines.len();
     let mut candidates = Vec::new();
-    for delimiter in USUAL.map(|it| it as u8) {
+    let unread = whole_lines.last().map(|line| line.after.text.len());
+    let start = unread.map(|unread| &source.text.as_bytes()[..source.text.len() - unread]);
+    let is_there = |delimiter: &u8| start.is_none_or(|start| start.contains(delimiter));
+    for delimiter in USUAL.map(|it| it as u8).into_iter().filter(is_there) {
         let lines = Line::first_of(Remainder {
             delimiter,
             ..source

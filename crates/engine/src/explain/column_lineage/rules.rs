@@ -104,7 +104,7 @@ impl Rules<'_> {
     /// From all the columns that the options name.
     fn by_options(&self) -> Derivation {
         let reader = Reader {
-            fields: self.kind.fields.clone(),
+            fields: self.kind.fields.clone().into(),
             dialect: self.dialect,
             inputs: connected(self.options),
         };

@@ -1,5 +1,7 @@
 //! Where a step's options name a column, and how each place is given another name.
 
+use std::rc::Rc;
+
 use rowplay_expr::{named_columns, quote_column};
 use rowplay_model::{
     Dialect, Edit, Place, Setting, Span,
@@ -34,7 +36,7 @@ pub enum Spelling {
 
 /// What it takes to read a step's options.
 pub struct Reader<'a> {
-    pub fields: Vec<Field>,
+    pub fields: Rc<[Field]>,
     pub dialect: Dialect,
     /// What its query may call each input.
     pub inputs: Vec<&'a str>,

@@ -2,7 +2,9 @@
 //!
 //! It reads one plain spelling. A cell in any other stops the run, unless Rowplay is sure to reject it.
 
-use regex_lite::Regex;
+use std::rc::Rc;
+
+use rowplay_expr::kernels::regex::{self, Regex};
 use rowplay_plan::{Fallible, Fault, Function, Places, decimal_type, literal_pattern};
 use rowplay_table::{DateFormat, Decimal};
 
@@ -50,7 +52,7 @@ enum Spelling {
 }
 
 #[derive(Clone)]
-struct Pattern(String, Regex);
+struct Pattern(String, Rc<Regex>);
 
 /// Why a cell has no value: the message that rejects its row, or none if it stops the run.
 pub type Misfit = Option<String>;
@@ -66,8 +68,8 @@ const DATE: &str = r"\d{4}-\d\d-\d\d";
 
 impl Pattern {
     fn new(source: &str) -> Pattern {
-        let regex = Regex::new(&format!("^(?:{source})$")).expect("our own patterns are sound");
-        Pattern(source.into(), regex)
+        let regex = regex::whole(source).expect("our own patterns are sound");
+        Pattern(source.into(), regex.into())
     }
 
     fn test(&self, cell: Expr) -> Expr {

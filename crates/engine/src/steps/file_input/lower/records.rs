@@ -173,8 +173,11 @@ impl<'a> Records<'a> {
                 (ExtraFields::Dropped, _) => cells.truncate(width),
             }
             let record = Record { line, cells };
-            line += 1 + raw.matches('\n').count();
-            records.has_line_breaks |= line_length(raw) < raw.len();
+            line += 1;
+            if line_length(raw) < raw.len() {
+                line += raw.matches('\n').count();
+                records.has_line_breaks = true;
+            }
             if is_skipped {
                 continue;
             } else if record.line == layout.header_line {
@@ -186,7 +189,7 @@ impl<'a> Records<'a> {
             let quotes = match layout.cut {
                 Cut::Delimited {
                     quote: Some(it), ..
-                } => raw.matches(it).count(),
+                } if raw.contains(it) => raw.matches(it).count(),
                 _ => 0,
             };
             records.has_odd_rows |=

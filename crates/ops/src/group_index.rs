@@ -1,0 +1,130 @@
+//! From a key's hash, or from its code, to its group.
+
+use std::ops::Range;
+
+use hashbrown::HashTable;
+use rowplay_table::{Column, RowIndex};
+
+use crate::{
+    fingerprint::{mixed, spread},
+    packing::{OUTSIDE, Packing},
+};
+
+const ABSENT: u32 = RowIndex::ABSENT;
+
+/// Each group, after the low half of its hash.
+#[derive(Default)]
+pub struct Index {
+    all: HashTable<(u32, u32)>,
+    /// While the groups are few, most are at the place that their hash names, which spares a search.
+    direct: Vec<(u32, u32)>,
+    direct_groups: usize,
+}
+
+/// How many places `direct` has for each group, and the most that it has.
+const ROOM: usize = 16;
+const MOST_PLACES: usize = 1 << 15;
+
+impl Index {
+    #[inline(always)]
+    pub fn find(&self, hash: u64, is_it: impl Fn(u32) -> bool) -> Option<u32> {
+        let matches = |&(own, group): &(u32, u32)| own == hash as u32 && is_it(group);
+        Some(self.all.find(spread(hash as u32), matches)?.1)
+    }
+
+    /// For each hash, a group that has it, or [`RowIndex::ABSENT`].
+    #[inline(always)]
+    pub fn guesses(&self, hashes: &[u64]) -> Vec<u32> {
+        let mask = self.direct.len().wrapping_sub(1);
+        let guess = |hash: &u64| match self.direct.get(*hash as usize & mask) {
+            Some(&(own, group)) if own == *hash as u32 => group,
+            _ => self.find(*hash, |_| true).unwrap_or(ABSENT),
+        };
+        hashes.iter().map(guess).collect()
+    }
+
+    /// Fills `direct` anew, if it lacks many of the groups.
+    pub fn tidy(&mut self) {
+        let places = (ROOM * self.all.len()).next_power_of_two();
+        if places > MOST_PLACES {
+            self.direct.clear();
+        } else if self.direct_groups * 9 < self.all.len() * 8 {
+            self.direct = vec![(0, ABSENT); places];
+            for entry in &self.all {
+                self.direct[entry.0 as usize & (places - 1)] = *entry;
+            }
+            self.direct_groups = self.all.len();
+        }
+    }
+
+    /// Before these of `len` rows are added. While most rows start a group it grows in long
+    /// strides, since each moves all its entries.
+    pub fn expect(&mut self, rows: Range<usize>, len: usize) {
+        let groups = self.all.len();
+        if groups + rows.len() > self.all.capacity() && 2 * groups > rows.start {
+            let more = (len - rows.start).min(15 * groups);
+            self.all.reserve(more, |(hash, _)| spread(*hash));
+        }
+    }
+
+    #[inline]
+    pub fn add(&mut self, hash: u64, group: u32) {
+        let rehash = |(hash, _): &(u32, u32)| spread(*hash);
+        let entry = (hash as u32, group);
+        self.all.insert_unique(rehash(&entry), entry, rehash);
+    }
+}
+
+/// The groups of keys that can be packed, as most can.
+pub struct Packed {
+    pub packing: Packing,
+    /// For each code, if there are few enough, and then one for all that lie outside.
+    dense: Vec<u32>,
+    /// Otherwise, with each group's code.
+    pub index: Index,
+    codes: Vec<u64>,
+}
+
+impl Packed {
+    pub fn new(keys: &[Column], len: usize) -> Option<Packed> {
+        let mut packing = Packing::default();
+        keys.iter()
+            .try_for_each(|key| packing.add(key, false, false))?;
+        let is_dense = packing.size() < 8 * len as u64 + 256;
+        Some(Packed {
+            dense: vec![
+                ABSENT;
+                if is_dense {
+                    packing.size() as usize + 1
+                } else {
+                    0
+                }
+            ],
+            index: Index::default(),
+            codes: Vec::new(),
+            packing,
+        })
+    }
+
+    #[inline(always)]
+    pub fn find(&self, code: u64) -> u32 {
+        match self.dense.len().checked_sub(1) {
+            Some(last) => self.dense[code.min(last as u64) as usize],
+            None if code >= OUTSIDE => ABSENT,
+            None => (self.index)
+                .find(mixed(code), |it| self.codes[it as usize] == code)
+                .unwrap_or(ABSENT),
+        }
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, code: u64, group: u32) {
+        match self.dense.get_mut(code as usize) {
+            Some(place) => *place = group,
+            None => {
+                self.index.add(mixed(code), group);
+                self.codes.push(code);
+            }
+        }
+    }
+}
