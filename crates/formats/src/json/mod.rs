@@ -1,5 +1,6 @@
 //! JSON and JSON Lines: finds the records.
 
+mod frame;
 mod gather;
 mod rows;
 mod syntax;
@@ -60,6 +61,14 @@ pub fn read(text: &str, is_lines: bool, options: &Options) -> Result<Reading> {
 
 /// Reads a file of one value. `set` is the path that the options give.
 fn read_alone(value: &str, set: Option<&str>, options: &Options) -> Result<Reading> {
+    if set.is_none()
+        && value.starts_with('{')
+        && let Some(records) = frame::records(value)
+    {
+        let mut rows = Rows::new(options);
+        add_all(&mut rows, &records, "")?;
+        return rows.finish(Typing::Quoted, &|column| column.into());
+    }
     let outline = match value.starts_with('{') {
         true => Outline::of(value)?,
         false => Outline::default(),

@@ -41,6 +41,36 @@ fn records_are_found_however_they_are_laid_out() {
 }
 
 #[test]
+fn a_data_frame_is_a_table_however_it_is_turned() {
+    for file in [
+        r#"{"id":{"0":1,"1":2},"name":{"0":"Ann","1":null}}"#,
+        r#"{"0":{"id":1,"name":"Ann"},"1":{"id":2,"name":null}}"#,
+        r#"{"columns":["id","name"],"index":[0,1],"data":[[1,"Ann"],[2,null]]}"#,
+        r#"{"columns":["id","name"],"data":[[1,"Ann"],[2,null]]}"#,
+    ] {
+        let reading = open(file);
+        assert_eq!(
+            show(&reading.table),
+            r#"id:integer name:text / 1 "Ann" / 2 NULL"#
+        );
+        assert_eq!(reading.warnings, []);
+    }
+    let filtered = r#"{"pay":{"3":1.5,"7":2}}"#;
+    assert_eq!(
+        rows(filtered, &[]),
+        "index:integer pay:decimal / 3 1.5 / 7 2"
+    );
+    assert_eq!(
+        rows(filtered, &[("path", ".")]),
+        "pay.3:decimal pay.7:integer / 1.5 2"
+    );
+    assert_eq!(
+        rows(r#"{"a":{"0":1,"1":2},"b":{"0":3}}"#, &[]),
+        "a.0:integer a.1:integer b.0:integer / 1 2 3"
+    );
+}
+
+#[test]
 fn text_that_only_starts_like_json_or_xml_is_a_table() {
     assert_eq!(
         rows("[Name],[Age]\nAnn,[3]", &[]),

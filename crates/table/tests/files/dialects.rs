@@ -247,3 +247,18 @@ fn quotes_that_are_all_escaped_show_escapes_outside_quoted_fields() {
     let reading = open(format!("n\ta\n1\t{json}\n2\t{json}\n"));
     assert_eq!(reading.table.column(1).get(0).to_string(), json);
 }
+
+#[test]
+fn escaped_quotes_beside_paths_are_pointed_out() {
+    let reading = open("path,note\nC:\\new,\"say \\\"hi\\\"\"\n");
+    assert_eq!(reading.table.column(0).get(0).to_string(), "C:\\new");
+    let [warning] = &reading.warnings[..] else {
+        panic!("{:?}", reading.warnings);
+    };
+    assert!(
+        warning
+            .message
+            .starts_with(r#""say \"hi\"" keeps its quotes"#)
+    );
+    assert_eq!(open("path,n\n\"C:\\new\\\",1\n").warnings, []);
+}

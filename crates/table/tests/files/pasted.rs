@@ -177,3 +177,22 @@ fn names_with_one_space_between_are_two_where_their_values_are_apart() {
         r#"Disk:text Used:text Avail:text Mounted on:text / "sda1" "5.1G" "14G" "/" / "tmpfs" "0B" "3.9G" "/dev""#
     );
 }
+
+#[test]
+fn a_frame_is_read_as_polars_prints_it() {
+    let file = "\
+shape: (2, 3)
+┌─────┬──────┬──────┐
+│ id  ┆ name ┆ pay  │
+│ --- ┆ ---  ┆ ---  │
+│ i64 ┆ str  ┆ f64  │
+╞═════╪══════╪══════╡
+│ 1   ┆ A, B ┆ 1.5  │
+│ 2   ┆ null ┆ 2.25 │
+└─────┴──────┴──────┘
+";
+    assert_reads(&[(
+        file,
+        r#"id:integer name:text pay:decimal / 1 "A, B" 1.5 / 2 NULL 2.25"#,
+    )]);
+}

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{read::records::Remainder, simd};
 
-pub const BARS: [char; 4] = ['|', '│', '┃', '║'];
+pub const BARS: [char; 5] = ['|', '│', '┃', '║', '┆'];
 
 pub struct Bars {
     /// The places of the rule's joints. A bar that stands elsewhere is part of a value.

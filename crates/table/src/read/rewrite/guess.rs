@@ -2,7 +2,7 @@
 //! chance: a Windows path is no escape, O'Neil no quote, and `#rust` no comment.
 
 use memchr::{memchr_iter, memchr3, memmem};
-use rowplay_model::Diagnostic;
+use rowplay_model::{Diagnostic, Place, names};
 
 use super::{
     dialect::{self, Dialect, Field, Record},
@@ -109,6 +109,29 @@ pub fn dialect(
             true => (escaping, None),
             false => (dialect, has_nulls.then_some("\\N")),
         },
+    )
+}
+
+/// Points out a field such as `"say \"hi\""` that is left as it is, since the file's other
+/// backslashes are no escapes.
+pub fn on_escaped_quotes(
+    dialect: &Dialect,
+    source: Remainder,
+    options: &Options,
+) -> Option<Diagnostic> {
+    let is_it = |it: &&Field| !it.is_quoted && it.text.starts_with('"') && it.text.contains("\\\"");
+    let is_open = options.escape.is_none() && !dialect.has_escapes && dialect.quote == Some(b'"');
+    let mut records = is_open.then(|| records_with(dialect, source, "\\\""))?;
+    let field = records.find_map(|record| Some(record.fields.iter().find(is_it)?.text.clone()))?;
+    let warning = Diagnostic::warning(format!(
+        "{} keeps its quotes and backslashes, since other backslashes in the file are no escapes",
+        names::shortened(&field, 40)
+    ));
+    let escape = Place::top().join("escape");
+    Some(
+        warning
+            .fix_by_setting("Read every backslash as an escape", escape.clone(), "\\")
+            .fix_by_setting("Keep them", escape, "none"),
     )
 }
 

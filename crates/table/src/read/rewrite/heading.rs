@@ -15,9 +15,12 @@ pub fn take_heading<'a>(rest: &mut Remainder<'a>) -> Option<[&'a str; 2]> {
         .take_line()
         .filter(|it| !is_blank(it) && !is_rule(it))?;
     let mut rule = ahead.take_line()?;
-    // DuckDB has the types between the two.
+    // DuckDB has the types between the two, and Polars has dashes above those.
     if names.starts_with('│') && rule.starts_with('│') {
-        rule = ahead.take_line().filter(|it| it.starts_with('├'))?;
+        if rule.starts_with("│ --- ") {
+            ahead.take_line();
+        }
+        rule = ahead.take_line().filter(|it| it.starts_with(['├', '╞']))?;
     }
     let is_heading = is_rule(rule) && !is_prompt(names);
     is_heading.then(|| {

@@ -100,6 +100,9 @@ fn read_unruled(
     };
     reading.found.splice(..0, dialect.found(options));
     reading
+        .warnings
+        .extend(guess::on_escaped_quotes(&dialect, source, options));
+    reading
         .found
         .extend(nulls.map(|null| ("null_values".into(), null)));
     Ok(reading)
