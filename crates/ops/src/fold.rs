@@ -48,15 +48,14 @@ impl Sets<'_> {
                 });
                 states
             }
-            Sets::Ranges(rows, ranges) | Sets::Unions { rows, ranges, .. } => {
-                let at = |at: u32| of_row(rows[at as usize] as usize);
-                let parts = match moves_forward(ranges) {
-                    true => slide(ranges, empty.clone(), at, &merge),
-                    false => from_tree(ranges, rows.len(), &empty, &at, &merge),
-                };
-                let Sets::Unions { owners, len, .. } = self else {
-                    return parts;
-                };
+            Sets::Ranges(rows, ranges) => of_ranges(rows, ranges, empty, &of_row, &merge),
+            Sets::Unions {
+                rows,
+                ranges,
+                owners,
+                len,
+            } => {
+                let parts = of_ranges(rows, ranges, empty.clone(), &of_row, &merge);
                 let mut states = vec![empty; len];
                 for (part, owner) in parts.into_iter().zip(owners) {
                     let state = &mut states[*owner as usize];
@@ -67,7 +66,7 @@ impl Sets<'_> {
         }
     }
 
-    /// For each set, its first row that counts and that no later one `beats`; or [`RowIndex::ABSENT`].
+    /// For each set, the lowest row that counts and that no other `beats`; or [`RowIndex::ABSENT`].
     pub fn best_rows(
         self,
         counts: impl Fn(usize) -> bool,
@@ -77,9 +76,24 @@ impl Sets<'_> {
         let of_row = |row: usize| if counts(row) { row as u32 } else { ABSENT };
         self.fold(ABSENT, of_row, |a, b| match (a, b) {
             (ABSENT, only) | (only, ABSENT) => only,
-            _ if beats(b as usize, a as usize) => b,
-            _ => a,
+            _ if beats(a.max(b) as usize, a.min(b) as usize) => a.max(b),
+            _ => a.min(b),
         })
+    }
+}
+
+#[inline]
+fn of_ranges<S: Clone>(
+    rows: &[u32],
+    ranges: &[Range<u32>],
+    empty: S,
+    of_row: impl Fn(usize) -> S,
+    merge: impl Fn(S, S) -> S,
+) -> Vec<S> {
+    let at = |at: u32| of_row(rows[at as usize] as usize);
+    match moves_forward(ranges) {
+        true => slide(ranges, empty, at, merge),
+        false => from_tree(ranges, rows.len(), &empty, &at, &merge),
     }
 }
 

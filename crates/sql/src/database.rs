@@ -14,7 +14,7 @@ use rowplay_engine::{
     provenance::{Author, ColumnFlow, Derivation, Lineage, Reading, Source},
 };
 use rowplay_model::{Diagnostic, SqlDialect};
-use rowplay_table::{Clock, Field, RowIndex, Schema, Table, Type, Value};
+use rowplay_table::{Clock, Field, MAX_ROWS, RowIndex, Schema, Table, Type, Value};
 
 use crate::{
     Result, batch,
@@ -419,8 +419,8 @@ impl Store {
             ));
         }
         let mut compiler = Compiler::new(self, &catalog, &script.source, parameters).read_only();
-        let relation = match u32::try_from(limit) {
-            Ok(rows) if limit < usize::MAX => compiler.start_of_query(query, rows.into()),
+        let relation = match limit {
+            ..MAX_ROWS => compiler.start_of_query(query, limit as i64),
             _ => compiler.whole_query(query),
         };
         relation.map_err(within(&first.span))

@@ -96,7 +96,7 @@ impl Program {
         let mut notes = heading("#", block);
         if self.printer.has_whole_window {
             notes += &comment("#", &format!("This {ONE_PARTITION}."));
-            let line = Diagnostic::warning(format!("\"{}\" {ONE_PARTITION}", block.title));
+            let line = Diagnostic::warning(format!("in Spark, it {ONE_PARTITION}"));
             project.report.push(line.at(&block.place));
         }
         Ok(notes + &code)

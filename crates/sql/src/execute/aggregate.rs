@@ -29,7 +29,7 @@ const ABSENT: u32 = RowIndex::ABSENT;
 
 impl Executor<'_> {
     pub(super) fn aggregate(&mut self, input: &Plan, aggregate: &Aggregate) -> Result<Made> {
-        if let Some(frame) = self.aggregate_ranges(input, aggregate)? {
+        if let Some(frame) = self.quickly(|it| it.aggregate_ranges(input, aggregate)) {
             return Ok((frame, Vec::new()));
         }
         let input = match self.aggregate_join(input, aggregate)? {
@@ -114,8 +114,7 @@ impl Executor<'_> {
     fn aggregate_ranges(&mut self, input: &Plan, aggregate: &Aggregate) -> Result<Option<Frame>> {
         let is_simple = aggregate.keys.is_empty() && aggregate.sets.len() == 1;
         let calls = || aggregate.calls.iter().map(|(_, call)| call);
-        // The others need their values in an order.
-        let can_slide = calls().all(|call| call.args.len() == 1);
+        let can_slide = !calls().any(|call| call.aggregator.needs_order());
         // A range that is cut only by a value has all the rows with that value, or none.
         let dialect = self.dialect;
         let suits = |conditions: &Conditions| {
@@ -157,7 +156,7 @@ impl Executor<'_> {
     }
 
     /// `DISTINCT` drops the values that an earlier row with the same `groups` has.
-    fn aggregate_within(
+    pub(super) fn aggregate_within(
         &mut self,
         call: &AggregateCall,
         ty: SqlType,

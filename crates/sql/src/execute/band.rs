@@ -36,7 +36,11 @@ impl<'e> Band<'e> {
             Greater | GreaterOrEqual => signed.is_none(),
             _ => !term.test.nulls_match,
         };
-        if !is_one_range || whole.is_volatile() || whole.has_subquery() {
+        if !is_one_range
+            || !whole.reads(|id| !is_own(id))
+            || whole.is_volatile()
+            || whole.has_subquery()
+        {
             return None;
         }
         let (value, rises) = slope(signed.unwrap_or(term.sides[0]), is_own)?;
@@ -82,13 +86,27 @@ fn is_call(expr: &Expr, name: &str) -> bool {
     matches!(&expr.node, Node::Call(function) if function.name == name)
 }
 
+fn is_positive(expr: &Expr) -> bool {
+    expr.value().and_then(|it| it.as_float()) > Some(0.0)
+}
+
+/// `x`, if the expression grows with `ABS(x)` and depends on nothing else.
 fn inside_abs(expr: &Expr) -> Option<&Expr> {
-    match &expr.node {
-        // The other side of the comparison may have a wider type.
-        Node::Cast(_) if expr.ty.base == Type::DECIMAL || expr.ty.base == Type::Float => {
-            inside_abs(&expr.args[0])
+    match (&expr.node, &expr.args[..]) {
+        (_, [signed]) if is_call(expr, "ABS") => Some(signed),
+        (Node::Cast(_), [inner]) if matches!(expr.ty.base, Type::DECIMAL | Type::Float) => {
+            inside_abs(inner)
         }
-        _ => expr.args.first().filter(|_| is_call(expr, "ABS")),
+        (Node::Arithmetic(Multiply | Divide), [inner, factor]) if is_positive(factor) => {
+            inside_abs(inner)
+        }
+        (Node::Arithmetic(Multiply), [factor, inner]) if is_positive(factor) => inside_abs(inner),
+        (_, [inner, places @ ..])
+            if is_call(expr, "ROUND") && places.iter().all(Expr::is_fixed) =>
+        {
+            inside_abs(inner)
+        }
+        _ => None,
     }
 }
 
@@ -103,7 +121,6 @@ fn slope<'e>(expr: &'e Expr, is_own: &dyn Fn(Id) -> bool) -> Option<(&'e Expr, b
     if own.any(|(_, it)| it.reads(is_own)) {
         return None;
     }
-    let is_positive = |it: &Expr| it.value().and_then(|it| it.as_float()) > Some(0.0);
     let rises = match (&expr.node, &expr.args[..]) {
         _ if elapsed_times(expr).is_some() => at == 0,
         (Node::Arithmetic(Add), _) => true,

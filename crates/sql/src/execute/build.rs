@@ -148,8 +148,19 @@ impl Executor<'_> {
             }
         }
         rest.extend(&conditions.rest);
+        // These may fail on a row, or on a pair, that the other conditions would have kept from them.
+        let filters = &conditions.filters[side];
+        if !filters.is_empty()
+            && let Ok(passed) = self.select(filters.iter().copied(), rows)
+        {
+            let mut kept = vec![0..0; rows.len];
+            passed
+                .iter()
+                .for_each(|row| kept[*row as usize] = ranges[*row as usize].clone());
+            ranges = kept;
+            rest.retain(|it| !filters.iter().any(|filter| std::ptr::eq(*it, *filter)));
+        }
         for band in &conditions.bands[build.side] {
-            // A band may fail on a pair that the other conditions would have kept from it.
             if let Some(sorted) = &build.sorted
                 && best.is_some_and(|it| it.0 == band.value)
                 && self
@@ -181,9 +192,11 @@ impl Executor<'_> {
                 .zip(ranges.chunks_mut(BATCH_PAIRS))
             {
                 let (mut unsure, mut open) = (ranges.to_vec(), Vec::from_iter(0..ranges.len()));
-                while let () = open.retain(|at| !unsure[*at].is_empty())
-                    && !open.is_empty()
-                {
+                loop {
+                    open.retain(|at| !unsure[*at].is_empty());
+                    if open.is_empty() {
+                        break;
+                    }
                     let own = open.iter().map(|at| (first + at) as u32);
                     let other = |at: &usize| build.matcher.rows()[middle(&unsure[*at]) as usize];
                     let others = build.rows.take(&open.iter().map(other).collect());

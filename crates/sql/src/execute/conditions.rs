@@ -17,6 +17,8 @@ pub struct Conditions<'e> {
     pub rest: Vec<&'e Expr>,
     /// For each side, those of the rest that leave a range of it, if it is sorted.
     pub bands: [Vec<Band<'e>>; 2],
+    /// For each side, those of the rest that read nothing else, as an outer join may have.
+    pub filters: [Vec<&'e Expr>; 2],
 }
 
 impl<'e> Conditions<'e> {
@@ -42,6 +44,10 @@ impl<'e> Conditions<'e> {
         conditions.bands = [true, false].map(|is_first| {
             let band = |it: &&'e Expr| Band::of(it, &|id| first.has(id) == is_first);
             conditions.rest.iter().filter_map(band).collect()
+        });
+        conditions.filters = [true, false].map(|is_first| {
+            let is_filter = |it: &&Expr| is_only_of(is_first)(it) && !it.has_subquery();
+            conditions.rest.iter().copied().filter(is_filter).collect()
         });
         conditions
     }
@@ -95,15 +101,20 @@ impl<'e> Conditions<'e> {
     /// The value of this side that has the most limits, and how many that has.
     pub fn most_bounded(&self, side: usize) -> Option<(Bounded<'e>, usize)> {
         let count = |value| self.edges(side).filter(|it| *it == value).count();
-        let all = self.edges(side).map(|value| (value, count(value)));
+        // Two bounds are both served, as where periods overlap, and a band may be far wider.
+        let is_bounded = |value: &Bounded| self.bounds.iter().any(|it| bounded(it, side) == *value);
+        let values = self
+            .edges(side)
+            .filter(|it| self.bounds.len() < 2 || is_bounded(it));
+        let all = values.map(|value| (value, count(value)));
         all.reduce(|best, other| if other.1 > best.1 { other } else { best })
     }
 
-    /// Whether all but its keys are limits to this value of this side.
+    /// Whether all but its keys, and the other side's filters, are limits to this value of this side.
     pub fn bounds_only(&self, side: usize, value: Bounded) -> bool {
         let bands = &self.bands[side];
         self.edges(side).all(|it| it == value)
-            && bands.len() == self.rest.len()
+            && bands.len() + self.filters[1 - side].len() == self.rest.len()
             && bands.iter().all(Band::is_exact)
     }
 

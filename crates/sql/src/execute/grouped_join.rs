@@ -1,18 +1,19 @@
 //! `GROUP BY` over a join on bounds, as in a running total by a join of a table with itself. One
 //! side gives the groups, and the other's ranges are aggregated without making the pairs.
 
-use rowplay_ops::fold::Sets;
-use rowplay_table::RowIndex;
+use rowplay_ops::{collation::Collation, fold::Sets};
+use rowplay_table::{Array, MAX_ROWS, RowIndex, Type, Values};
 
 use super::{
     Executor, Frame,
     conditions::{Conditions, as_ranges},
+    frame::numbers,
     join::joined,
     ranges::FEW_OUTER_ROWS,
 };
 use crate::{
-    Result,
-    plan::{Aggregate, AggregateCall, Aggregator, Join, JoinKind, Operator, Plan},
+    Result, collation,
+    plan::{Aggregate, AggregateCall, Aggregator::*, Join, JoinKind, Operator, Plan},
 };
 
 const ABSENT: u32 = RowIndex::ABSENT;
@@ -21,6 +22,16 @@ pub enum Joined {
     Aggregated(Frame),
     /// The rows of the join, which are yet to be.
     Paired(Frame),
+}
+
+/// What an aggregate is worked out from.
+#[derive(PartialEq)]
+enum Source {
+    /// The rows that give the groups, however many matches each has.
+    Owners,
+    /// The same, each as many times as it has matches.
+    Counts,
+    Matches,
 }
 
 impl Executor<'_> {
@@ -45,9 +56,9 @@ impl Executor<'_> {
         let conditions = Conditions::of(&join.conditions, &sides[0]);
         if !conditions.is_plain() && sides.iter().all(|it| it.len >= FEW_OUTER_ROWS) {
             for own in owners {
-                // A value may fail on a row that has no match, and so is not asked for.
-                if let Ok(Some(frame)) =
-                    self.aggregate_matches(sides.each_ref(), own, join, aggregate)
+                let sides = sides.each_ref();
+                if let Some(frame) =
+                    self.quickly(|it| it.aggregate_matches(sides, own, join, aggregate))
                 {
                     return Ok(Some(Joined::Aggregated(frame)));
                 }
@@ -65,26 +76,38 @@ impl Executor<'_> {
         join: &Join,
         aggregate: &Aggregate,
     ) -> Result<Option<Frame>> {
-        use Aggregator::*;
         let (owners, others) = (sides[own], sides[1 - own]);
-        // These do not depend on how many matches a row has.
-        let is_of_owners = |call: &AggregateCall| {
-            matches!(call.aggregator, Min | Max | Any) && owners.gives(&call.args[0])
+        let conditions = Conditions::of(&join.conditions, sides[0]);
+        let source = |(_, call): &(_, AggregateCall)| {
+            let (value, collation) = (&call.args[0], collation::of(call.args[0].ty, self.dialect));
+            match call.aggregator {
+                Min | Max | Any if owners.gives(value) => Some(Source::Owners),
+                it if it == Any || it.needs_order() => None,
+                // A range that is cut only by a value has all the rows with that value, or none.
+                _ if call.is_distinct && !conditions.bounds_only(1 - own, (value, collation)) => {
+                    None
+                }
+                _ if others.gives(value) => Some(Source::Matches),
+                Count if !call.is_distinct && owners.gives(value) => Some(Source::Counts),
+                _ => None,
+            }
         };
-        let is_of_others = |call: &AggregateCall| {
-            let has_order = call.aggregator == Any || call.args.len() > 1;
-            !has_order && !call.is_distinct && others.gives(&call.args[0])
-        };
-        let suits = aggregate.keys.iter().all(|(_, key)| owners.gives(key))
-            && aggregate
-                .calls
-                .iter()
-                .all(|(_, it)| is_of_owners(it) || is_of_others(it));
-        let alternatives = as_ranges(&join.conditions, sides[0], 1 - own).filter(|_| suits);
-        let found = alternatives.map(|it| self.matches(sides, 1 - own, &it));
-        let Some((mut matches, _)) = found.transpose()?.flatten() else {
+        let sources: Option<Vec<_>> = aggregate.calls.iter().map(source).collect();
+        let (true, Some(sources), Some(alternatives)) = (
+            aggregate.keys.iter().all(|(_, key)| owners.gives(key)),
+            sources,
+            as_ranges(&join.conditions, sides[0], 1 - own),
+        ) else {
             return Ok(None);
         };
+        let Some((mut matches, build)) = self.matches(sides, 1 - own, &alternatives)? else {
+            return Ok(None);
+        };
+        // A trace makes the pairs, and must come to the same result wherever it can make them.
+        let shows_order = |(_, call): &(_, AggregateCall)| self.shows_order(call);
+        if aggregate.calls.iter().any(shows_order) && matches.count() <= MAX_ROWS as u64 {
+            return Ok(None);
+        }
 
         let firsts = matches
             .sets(owners.len)
@@ -114,18 +137,64 @@ impl Executor<'_> {
         for (row, group) in kept.as_slice().iter().zip(&groups) {
             group_of[*row as usize] = *group;
         }
+        let calls = || aggregate.calls.iter().zip(&sources);
+        let is_distinct = |((_, call), source): (&(_, AggregateCall), _)| {
+            call.is_distinct && source == &Source::Matches
+        };
+        if frame.len < owners.len && calls().any(is_distinct) {
+            return Ok(None);
+        }
+        let counts = matches
+            .sets(group_of.len())
+            .fold(0, |_| 1_i64, |a, b| a + b);
         matches
             .owners
             .iter_mut()
             .for_each(|it| *it = group_of[*it as usize]);
-        for (column, call) in &aggregate.calls {
-            let (rows, sets) = match is_of_owners(call) {
-                true => (&owners, Sets::Groups(&groups, frame.len)),
-                false => (&others, matches.sets(frame.len)),
+        let (of_owners, of_matches) = (Sets::Groups(&groups, frame.len), matches.sets(frame.len));
+        for ((column, call), source) in calls() {
+            let values = match source {
+                Source::Owners => self.aggregate_call(call, column.ty, &owners, of_owners)?,
+                Source::Matches => {
+                    // The row that stands for no match is in a group of its own.
+                    let keys = build
+                        .matcher
+                        .groups()
+                        .of_row
+                        .iter()
+                        .copied()
+                        .chain([ABSENT]);
+                    let keys =
+                        Vec::from_iter(call.is_distinct.then(|| numbers(keys.take(others.len))));
+                    self.aggregate_within(call, column.ty, &others, of_matches, keys)?
+                }
+                Source::Counts => {
+                    let values = self.column(&call.args[0], &owners)?;
+                    let count = |row| {
+                        i64::from(!values.scan(row).is_null())
+                            * counts[kept.as_slice()[row] as usize]
+                    };
+                    Array::from_values(Values::Integer(of_owners.fold(0, count, |a, b| a + b)))
+                        .into()
+                }
             };
-            let values = self.aggregate_call(call, column.ty, rows, sets)?;
             frame.columns.push((column.id, values));
         }
         Ok(Some(frame))
+    }
+
+    /// Whether its result may depend on the order of its values: by rounding, or as one of two
+    /// that are equal but look different.
+    fn shows_order(&self, call: &AggregateCall) -> bool {
+        let ty = call.args[0].ty;
+        match call.aggregator {
+            Count => false,
+            Min | Max => {
+                let has_own_places = matches!(ty.base, Type::Decimal(_)) && ty.scale().is_none();
+                has_own_places || collation::of(ty, self.dialect) != Collation::EXACT
+            }
+            Sum | Average => ty.base == Type::Float,
+            _ => call.aggregator != Any,
+        }
     }
 }

@@ -28,15 +28,19 @@ impl Matches {
         }
     }
 
+    /// How many pairs they stand for.
+    pub fn count(&self) -> u64 {
+        self.ranges.iter().map(|it| it.len() as u64).sum()
+    }
+
     /// Adds each owner's range of these rows.
     pub fn add(&mut self, rows: &[u32], ranges: &[Range<u32>]) {
-        let packed = |range: &Range<u32>| u64::from(range.start) << 32 | u64::from(range.end);
-        let filled = ranges.iter().zip(0..).filter(|it| !it.0.is_empty());
-        let mut order = Vec::from_iter(filled.map(|(range, owner)| (packed(range), owner)));
-        order.sort_unstable_by_key(|it| it.0);
         let shift = self.rows.len() as u32;
-        let range = |it: &(u64, u32)| (it.0 >> 32) as u32 + shift..it.0 as u32 + shift;
-        self.ranges.extend(order.iter().map(range));
+        let filled = ranges.iter().zip(0..).filter(|it| !it.0.is_empty());
+        let mut order = Vec::from_iter(filled.map(|(it, owner)| ((it.start, it.end), owner)));
+        order.sort_unstable_by_key(|((start, end), _)| (u64::from(*start) << 32) + u64::from(*end));
+        let shifted = |((start, end), _): &((u32, u32), u32)| start + shift..end + shift;
+        self.ranges.extend(order.iter().map(shifted));
         self.owners.extend(order.iter().map(|it| it.1));
         self.rows.extend(rows);
     }

@@ -125,6 +125,17 @@ impl<'a> Executor<'a> {
         }
     }
 
+    /// What a quick way gives, unless it fails. It may do so on a row that the plain way never comes
+    /// to, so that one has the last word.
+    fn quickly<T>(&mut self, way: impl FnOnce(&mut Self) -> Result<Option<T>>) -> Option<T> {
+        let earlier = self.trace_count();
+        let found = way(self).ok().flatten();
+        if found.is_none() {
+            self.give_up_traces(earlier);
+        }
+        found
+    }
+
     /// Not inlined, so that deep plans take little stack.
     #[inline(never)]
     fn on(

@@ -102,7 +102,13 @@ impl Executor<'_> {
         }
         let (ranges, rest) = self.ranges(build, sides[own], conditions)?;
         let count = ranges.iter().map(|it| it.len() as u64).sum();
-        let are_many = count > MANY_FOR_A_ROW * (sides[0].len + sides[1].len) as u64;
+        let many = MANY_FOR_A_ROW * (sides[0].len + sides[1].len) as u64;
+        let are_many = count > many;
+        // Only the left side's rows can stop at their first match.
+        let most_candidates = |own| match wanted.is_one_enough && own == 1 {
+            true => many,
+            false => count / 2,
+        };
         if are_many
             && build.extremes.is_none()
             && let Some(either) = conditions.narrowing(sides[0])
@@ -114,7 +120,7 @@ impl Executor<'_> {
             }
         } else if are_many
             && let Some(patterns) = rest.iter().find_map(|it| Patterns::of(it, sides, self))
-            && let Some(candidates) = patterns.candidates(count / 2)
+            && let Some(candidates) = patterns.candidates(most_candidates(patterns.own))
         {
             let all = Vec::from_iter(conditions.all());
             return self.try_candidates(candidates, sides, &all, wanted);

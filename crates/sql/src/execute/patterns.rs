@@ -16,7 +16,7 @@ const START: char = '\0';
 
 pub struct Patterns {
     /// The side of the texts, and those.
-    own: usize,
+    pub own: usize,
     texts: Column,
     collation: Collation,
     /// The patterns' rows, by their parts.

@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     Result,
-    plan::{Expr, Id, JoinKind, Limit, Operator, Plan, Subquery, Test},
+    plan::{Attribute, Expr, Id, JoinKind, Limit, Operator, Plan, Subquery, Test},
 };
 
 /// For fewer rows, the pairs cost less than sorting.
@@ -120,13 +120,7 @@ impl Executor<'_> {
         test: Test,
         operands: &Column,
     ) -> Result<Option<(Column, Vec<u32>)>> {
-        let (mut plan, mut computed) = (&subquery.plan, Vec::new());
-        while let Operator::Compute(_) | Operator::Distinct(_) | Operator::Sort(_) = plan.operator {
-            if let Operator::Compute(columns) = &plan.operator {
-                computed.splice(..0, columns);
-            }
-            plan = &plan.inputs[0];
-        }
+        let (plan, computed) = beneath_values(subquery);
         let exprs = || computed.iter().map(|it| &it.1);
         let Some(outer_row) = subquery
             .outer_row
@@ -139,10 +133,7 @@ impl Executor<'_> {
         };
         let mut inner = ranges.inner().clone();
         for (column, expr) in computed {
-            // It may fail on a row that no outer row matches.
-            let Ok(values) = self.column(expr, &inner) else {
-                return Ok(None);
-            };
+            let values = self.column(expr, &inner)?;
             inner.columns.push((column.id, values));
         }
         let (values, sets) = (inner.column(subquery.columns[0].id)?, ranges.sets());
@@ -221,6 +212,26 @@ impl Executor<'_> {
         allow_rows(inner.len() as u64)?;
         let outer = self.outer.numbered(outer_row).take(&outer.into());
         Ok(Some(outer.with(ranges.inner().take(&inner.into()).columns)))
+    }
+}
+
+/// The plan that a subquery's one column is computed from, and how. What only sorts the values, or
+/// drops those that repeat, is passed over.
+fn beneath_values(subquery: &Subquery) -> (&Plan, Vec<&(Attribute, Expr)>) {
+    let (mut plan, mut computed) = (&subquery.plan, Vec::new());
+    let mut value = subquery.columns[0].expr();
+    loop {
+        match &plan.operator {
+            Operator::Compute(columns) => {
+                let source = columns.iter().find(|it| Some(it.0.id) == value.column());
+                value = source.map_or(value, |it| it.1.clone());
+                computed.splice(..0, columns);
+            }
+            Operator::Distinct(keys) if keys.contains(&value) => {}
+            Operator::Sort(_) => {}
+            _ => return (plan, computed),
+        }
+        plan = &plan.inputs[0];
     }
 }
 

@@ -153,7 +153,7 @@ impl Executor<'_> {
     }
 
     pub(super) fn limit(&mut self, input: &Plan, limit: &Limit) -> Result<Made> {
-        if let Some(frame) = self.first_of_ranges(input, limit)? {
+        if let Some(frame) = self.quickly(|it| it.first_of_ranges(input, limit)) {
             return Ok((frame, Vec::new()));
         }
         let input = self.run_for_limit(input, limit)?;

@@ -151,9 +151,9 @@ impl Executor<'_> {
         subquery: &Subquery,
         question: (&[Test], &[Column]),
         arguments: &[Column],
-    ) -> Result<Option<Rc<Answer>>> {
+    ) -> Option<Rc<Answer>> {
         let (([test], [operands]), None) = (question, &self.traces) else {
-            return Ok(None);
+            return None;
         };
         let len = operands.len();
         let own = OuterRows {
@@ -162,12 +162,12 @@ impl Executor<'_> {
             are_too_many: false,
         };
         let outer = mem::replace(&mut self.outer, own);
-        let found = self.witnesses(subquery, *test, operands);
+        let found = self.quickly(|it| it.witnesses(subquery, *test, operands));
         self.outer = outer;
-        Ok(found?.map(|(values, owners)| {
+        found.map(|(values, owners)| {
             let rows = Frame::new(values.len(), vec![(subquery.columns[0].id, values)]);
             Answer::new(rows, owners, len)
-        }))
+        })
     }
 
     pub(super) fn ask(
@@ -193,7 +193,7 @@ impl Executor<'_> {
             &[]
         };
         let arguments = operands.split_off(tests.len());
-        let (answer, owners) = match self.short_answer(subquery, (tests, &operands), &arguments)? {
+        let (answer, owners) = match self.short_answer(subquery, (tests, &operands), &arguments) {
             Some(answer) => (answer, (0..len as u32).collect()),
             None => self.answer(subquery, arguments, len)?,
         };

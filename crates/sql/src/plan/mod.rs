@@ -367,6 +367,16 @@ impl Limit {
     }
 }
 
+impl Aggregator {
+    /// Whether it needs all of a set's values side by side, in an order.
+    pub fn needs_order(self) -> bool {
+        matches!(
+            self,
+            Self::Concatenate | Self::Percentile | Self::DiscretePercentile
+        )
+    }
+}
+
 impl AggregateCall {
     pub fn new(name: &str, aggregator: Aggregator, value: Expr) -> AggregateCall {
         AggregateCall {

@@ -59,7 +59,7 @@ pub fn fit<'v>(
             let values = column.to_array()?;
             if is_plain && surely_fit(&values, conversion) {
                 return Ok(Cells::Many(column.clone()));
-            } else if let Some(scaled) = rescaled(&values, conversion).filter(|_| is_plain) {
+            } else if is_plain && let Some(scaled) = rescaled(&values, conversion) {
                 return Ok(Cells::Many(scaled.into()));
             }
             let mut fitted =

@@ -202,6 +202,30 @@ fn no_query_tries_every_pair() {
         ),
         ("SELECT 1 FROM T JOIN U ON code - other = 2", 4998),
         (
+            "SELECT 1 FROM T JOIN T b ON ABS(T.day - b.day) * 24 < 1",
+            5000,
+        ),
+        (
+            "SELECT 1 FROM T LEFT JOIN U ON n = 0 AND code <= other + 1 AND code + 1 >= other",
+            14_998,
+        ),
+        (
+            "SELECT 1 FROM T JOIN U ON code <= other + 1 AND code + 1 >= other AND ABS(T.id - U.id) < 9000",
+            14_998,
+        ),
+        (
+            "SELECT 1 FROM T WHERE EXISTS (SELECT 1 FROM T b WHERE b.kind LIKE T.kind || '%' AND b.id <> T.id)",
+            5000,
+        ),
+        (
+            "SELECT COUNT(T.id) FROM T LEFT JOIN U ON other >= code AND n = 0 GROUP BY T.id HAVING COUNT(DISTINCT other) < 4",
+            3,
+        ),
+        (
+            "SELECT 1 FROM T WHERE id IN (SELECT DISTINCT other FROM U WHERE U.id < T.id)",
+            2500,
+        ),
+        (
             "SELECT 1 FROM T JOIN U ON T.id < U.id AND ABS(code - other) < 2",
             4999,
         ),
@@ -273,6 +297,20 @@ fn ranges_give_what_pairs_do() {
         ("(SELECT SUM(id)", "TIMESTAMPDIFF(month, b.t, a.t) = 0"),
         ("(SELECT SUM(id)", "DATEDIFF(week, a.t, b.t) >= a.k"),
         ("(SELECT SUM(id)", "b.k <> 0 AND 12 / b.k - a.k > 0"),
+        (
+            "(SELECT SUM(1200 / (b.id - 150))",
+            "a.id - b.id BETWEEN 1 AND 3",
+        ),
+        (
+            "(SELECT COUNT(*)",
+            "b.id = a.id + 1 AND b.id <> 1200 / (a.id - 150)",
+        ),
+        ("(SELECT MAX(ROUND(10, k))::text", "b.t <= a.t"),
+        (
+            "id IN (SELECT id",
+            "b.id = a.id + 1 AND b.id > 1200 / (a.id - 150)",
+        ),
+        ("id - 1 IN (SELECT DISTINCT ON (id % 2) id", "b.id < a.id"),
         ("k > ALL (SELECT k", "b.id BETWEEN a.id - 2 AND a.id - 1"),
         ("k <> ANY (SELECT k", "b.id - a.id = 7"),
         ("k = ALL (SELECT k", "b.id % 7 = a.id % 7 AND b.id <> a.id"),
@@ -302,4 +340,22 @@ fn a_prepared_query_with_a_limit_reads_only_that_far() {
         );
     }
     assert!(looks.get() < 2000, "{} looks", looks.get());
+}
+
+#[test]
+fn a_grouped_join_adds_and_chooses_as_its_pairs_do() {
+    const SETUP: &str = "
+        CREATE TABLE E AS SELECT value AS id, value * 0.1e0 - 7 AS f, IIF(value = 1, 'a', 'A') AS s
+        FROM GENERATE_SERIES(1, 150)";
+    let database = rowplay_sql::open(Rc::new(|| 0.0), SqlDialect::SqlServer).unwrap();
+    database.run_script(SETUP).unwrap();
+    for value in ["SUM(b.f)", "MAX(b.s)"] {
+        let [quick, plain] = ["-b.id <= -a.id", "IIF(b.id >= a.id, 1, 0) = 1"].map(|on| {
+            rows(
+                &*database,
+                &format!("SELECT {value} FROM E a JOIN E b ON {on} GROUP BY a.id"),
+            )
+        });
+        assert_eq!(quick, plain, "{value}");
+    }
 }
