@@ -18,6 +18,7 @@ pub(crate) fn mark_unlike(a: &Array, b: &Array, marks: &mut [bool]) {
     }
     match (a.values(), b.values()) {
         (Values::Text(one), Values::Text(other)) => {
+            one.prefetch(0..marks.len());
             mark([a, b], marks, |at| one.get(at) != other.get(at))
         }
         (Values::Integer(one), Values::Integer(other)) => {

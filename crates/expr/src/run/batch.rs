@@ -56,7 +56,15 @@ pub(crate) fn evaluate(node: &Node, table: &Table, rows: &[u32]) -> Option<Array
             let once = build(value.ty(), 1, |_| Some(value.borrowed()))?;
             Some(once.gather(&vec![0; rows.len()]))
         }
-        NodeKind::Column(column) => Some(table.column(*column).array()?.gather(rows)),
+        NodeKind::Column(column) => {
+            let (array, first) = (table.column(*column).array()?, rows[0] as usize);
+            // Unlike `all`, this looks at many at a time.
+            let gaps = (rows[0]..).zip(rows).fold(0, |any, (a, b)| any | a ^ b);
+            Some(match gaps {
+                0 => array.slice(first..first + rows.len()),
+                _ => array.gather(rows),
+            })
+        }
         NodeKind::Chain(first, links) => chain(first, links, table, rows),
         NodeKind::If(choice) => choose(choice, node.ty, table, rows),
         NodeKind::Apply(function) => apply(function, node.ty, table, rows),
@@ -145,6 +153,7 @@ fn chain(first: &Node, links: &[Link], table: &Table, rows: &[u32]) -> Option<Ar
                     &evaluate_where(&link.right, table, rows, is_open)?,
                 )?
             }
+            _ if let Some(truths) = against_number(link, &left) => truths,
             _ => binary(link, &left, &evaluate(&link.right, table, rows)?)?,
         };
     }
@@ -183,10 +192,7 @@ fn of_exact_numbers(link: &Link, left: &Values, right: &Values) -> Option<Values
                 (Values::Integer(a), Values::Integer(b)) => zip(a, b, |a, b| holds(a.cmp(&b))),
                 _ => zip(&decimals(left)?, &decimals(right)?, |a, b| holds(a.cmp(&b))),
             }?;
-            Some(match link.ty {
-                Type::Boolean => Values::Boolean(truths),
-                _ => Values::Integer(truths.into_iter().map(i64::from).collect()),
-            })
+            Some(as_truths(link, truths))
         }
         (
             Operator::Arithmetic(operation),
@@ -207,6 +213,41 @@ fn of_exact_numbers(link: &Link, left: &Values, right: &Values) -> Option<Values
                 .map(Values::Decimal)
         }
         _ => None,
+    }
+}
+
+/// The commonest condition, as in `SAL > 2000`. With the same places, decimals compare as integers.
+fn against_number(link: &Link, left: &Array) -> Option<Array> {
+    let (Operator::Compare(comparison), NodeKind::Constant(number)) =
+        (link.operator, &link.right.kind)
+    else {
+        return None;
+    };
+    let [less, equal, greater] =
+        [Ordering::Less, Ordering::Equal, Ordering::Greater].map(|it| comparison.holds(it));
+    let holds =
+        |order: Ordering| less & order.is_lt() | equal & order.is_eq() | greater & order.is_gt();
+    let truths = match (left.values(), number) {
+        (Values::Integer(all), Value::Integer(number)) => {
+            all.iter().map(|it| holds(it.cmp(number))).collect()
+        }
+        (Values::Decimal(all), Value::Integer(_) | Value::Decimal(_)) => {
+            let (number, scale) = (number.as_decimal()?, all.iter().map(|it| it.scale()).max()?);
+            let number = number
+                .rescale(scale)
+                .filter(|it| *it == number)
+                .unwrap_or(number);
+            all.iter().map(|it| holds(it.cmp(&number))).collect()
+        }
+        _ => return None,
+    };
+    Some(Array::from_values(as_truths(link, truths)).with_nulls_of(left))
+}
+
+fn as_truths(link: &Link, truths: Vec<bool>) -> Values {
+    match link.ty {
+        Type::Boolean => Values::Boolean(truths),
+        _ => Values::Integer(truths.into_iter().map(i64::from).collect()),
     }
 }
 

@@ -7,7 +7,9 @@ mod versions;
 
 use outcome::{Fault, Outcome};
 use planner::Planner;
-use rowplay_table::{ArrayBuilder, Column, RowIndex, Table, Type, in_batches, try_in_batches};
+use rowplay_table::{
+    Array, ArrayBuilder, Column, RowIndex, Table, Type, Values, in_batches, try_in_batches,
+};
 pub use rules::{Attributes, OnMiss, Rules};
 use versions::Timelines;
 pub use versions::{Holder, Moment, NONE, Stored, Version};
@@ -39,11 +41,12 @@ impl Arrivals {
     fn in_order(&self, order: &RowIndex) -> Result<Arrivals, String> {
         let copy = |values: &Column| {
             let values = values.take(order);
-            if !values.ty().is_text() {
+            let Some(Values::Text(scattered)) = values.array().map(Array::values) else {
                 return Ok(values);
-            }
+            };
             let mut texts = ArrayBuilder::with_capacity(Type::TEXT, order.len());
             try_in_batches(order.len(), &mut |mut rows| {
+                scattered.prefetch(rows.clone());
                 rows.try_for_each(|row| texts.push(values.scan(row)))
             })?;
             Ok(texts.finish().into())
@@ -86,10 +89,18 @@ impl Plan {
         };
         in_batches(count, |batch| {
             let rows = &order[members.range(batch.start).start as usize..];
+            // A lookup changes none of them, so the batch's versions are fetched together.
+            let ids = batch.clone().flat_map(|it| timelines.of(it));
+            let ids = ids.take_while(|_| rules.on_miss.is_some());
+            let copies = Vec::from_iter(ids.map(|id| planner.plan.versions[*id as usize]));
+            let mut later = &copies[..];
             for member in batch {
                 let (stored, rows) = (timelines.of(member), members.range(member));
                 match rules.on_miss {
-                    Some(on_miss) => planner.look_up_member(stored, rows, on_miss),
+                    Some(on_miss) => {
+                        let line = later.split_off(..stored.len()).unwrap_or_default();
+                        planner.look_up_member((stored, line), rows, on_miss)
+                    }
                     None => planner.update_member(stored, rows),
                 }
             }

@@ -84,7 +84,13 @@ impl Planner<'_> {
         self.plan.versions.len() as u32 - 1
     }
 
-    pub fn look_up_member(&mut self, stored: &[u32], rows: Range<u32>, on_miss: OnMiss) {
+    /// `stored` has the numbers of its versions, and those versions.
+    pub fn look_up_member(
+        &mut self,
+        stored: (&[u32], &[Version]),
+        rows: Range<u32>,
+        on_miss: OnMiss,
+    ) {
         let mut inferred = NONE;
         for row in rows {
             let outcome = self.look_up(row as usize, stored, &mut inferred, on_miss);
@@ -96,18 +102,17 @@ impl Planner<'_> {
     fn look_up(
         &mut self,
         row: usize,
-        stored: &[u32],
+        (stored, line): (&[u32], &[Version]),
         inferred: &mut u32,
         on_miss: OnMiss,
     ) -> Outcome {
-        let (rules, all, as_of) = (self.rules, &self.plan.versions, self.as_of(row));
-        let begun = &stored[..stored.partition_point(|id| all[*id as usize].from <= as_of)];
+        let (rules, as_of) = (self.rules, self.as_of(row));
+        let begun = &stored[..line.partition_point(|it| it.from <= as_of)];
+        let (id, places) = (|at: u32| stored[at as usize], 0..begun.len() as u32);
+        let held = holding(rules, line, places.rev(), as_of);
         let is_dated = !self.lacks_date(as_of);
         let has_key = || self.arrivals.keys.row(row).any(|it| !it.is_null());
-        match (
-            holding(rules, all, begun.iter().rev().copied(), as_of),
-            on_miss,
-        ) {
+        match (held.map(|it| it.map(id)).map_err(|it| it.map(id)), on_miss) {
             (Ok(Some(found)), _) if is_dated => Outcome {
                 before: [Some(Holder::Stored(found)), None],
                 ..Outcome::new(Event::Found, found)

@@ -58,6 +58,21 @@ impl Texts {
         &self.all.as_bytes()[self.spans[row].0 as usize..]
     }
 
+    /// Brings these rows' texts into the processor's cache. In so short a loop, the waits overlap.
+    pub fn prefetch(&self, rows: Range<usize>) {
+        let bytes = self.all.as_bytes();
+        let ends = |&(start, end): &(u32, u32)| {
+            let byte = |at: u32| bytes.get(at as usize).copied().unwrap_or(0);
+            byte(start) ^ byte(end)
+        };
+        std::hint::black_box(
+            self.spans[rows]
+                .iter()
+                .map(ends)
+                .fold(0, |all, it| all ^ it),
+        );
+    }
+
     /// Whether the pieces are the whole string, in order.
     fn is_whole(&self) -> bool {
         let follow = |at, &(start, end): &(u32, u32)| (at == start).then_some(end);
