@@ -14,56 +14,22 @@ const ABSENT: u32 = RowIndex::ABSENT;
 
 /// Each group, after the low half of its hash.
 #[derive(Default)]
-pub struct Index {
-    all: HashTable<(u32, u32)>,
-    /// While the groups are few, most are at the place that their hash names, which spares a search.
-    direct: Vec<(u32, u32)>,
-    direct_groups: usize,
-}
-
-/// How many places `direct` has for each group, and the most that it has.
-const ROOM: usize = 16;
-const MOST_PLACES: usize = 1 << 15;
+pub struct Index(HashTable<(u32, u32)>);
 
 impl Index {
     #[inline(always)]
     pub fn find(&self, hash: u64, is_it: impl Fn(u32) -> bool) -> Option<u32> {
         let matches = |&(own, group): &(u32, u32)| own == hash as u32 && is_it(group);
-        Some(self.all.find(spread(hash as u32), matches)?.1)
-    }
-
-    /// For each hash, a group that has it, or [`RowIndex::ABSENT`].
-    #[inline(always)]
-    pub fn guesses(&self, hashes: &[u64]) -> Vec<u32> {
-        let mask = self.direct.len().wrapping_sub(1);
-        let guess = |hash: &u64| match self.direct.get(*hash as usize & mask) {
-            Some(&(own, group)) if own == *hash as u32 => group,
-            _ => self.find(*hash, |_| true).unwrap_or(ABSENT),
-        };
-        hashes.iter().map(guess).collect()
-    }
-
-    /// Fills `direct` anew, if it lacks many of the groups.
-    pub fn tidy(&mut self) {
-        let places = (ROOM * self.all.len()).next_power_of_two();
-        if places > MOST_PLACES {
-            self.direct.clear();
-        } else if self.direct_groups * 9 < self.all.len() * 8 {
-            self.direct = vec![(0, ABSENT); places];
-            for entry in &self.all {
-                self.direct[entry.0 as usize & (places - 1)] = *entry;
-            }
-            self.direct_groups = self.all.len();
-        }
+        Some(self.0.find(spread(hash as u32), matches)?.1)
     }
 
     /// Before these of `len` rows are added. While most rows start a group it grows in long
     /// strides, since each moves all its entries.
     pub fn expect(&mut self, rows: Range<usize>, len: usize) {
-        let groups = self.all.len();
-        if groups + rows.len() > self.all.capacity() && 2 * groups > rows.start {
+        let groups = self.0.len();
+        if groups + rows.len() > self.0.capacity() && 2 * groups > rows.start {
             let more = (len - rows.start).min(15 * groups);
-            self.all.reserve(more, |(hash, _)| spread(*hash));
+            self.0.reserve(more, |(hash, _)| spread(*hash));
         }
     }
 
@@ -71,7 +37,7 @@ impl Index {
     pub fn add(&mut self, hash: u64, group: u32) {
         let rehash = |(hash, _): &(u32, u32)| spread(*hash);
         let entry = (hash as u32, group);
-        self.all.insert_unique(rehash(&entry), entry, rehash);
+        self.0.insert_unique(rehash(&entry), entry, rehash);
     }
 }
 
@@ -87,6 +53,7 @@ pub struct Packed {
 
 impl Packed {
     pub fn new(keys: &[Column], len: usize) -> Option<Packed> {
+        keys.iter().all(Packing::may_take).then_some(())?;
         let mut packing = Packing::default();
         keys.iter()
             .try_for_each(|key| packing.add(key, false, false))?;

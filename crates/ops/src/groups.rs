@@ -143,9 +143,12 @@ impl Groups {
 
     fn add(&mut self, keys: &[Column], rows: Range<usize>, len: usize) {
         self.exact.expect(rows.clone(), len);
-        self.exact.tidy();
         let batch = Batch::new(keys, rows.clone(), Numbers::Exact);
         let mut found = self.find_most(&batch);
+        // Unlike `contains`, this looks at many at a time.
+        if found.iter().fold(true, |all, it| all & (*it != ABSENT)) {
+            return self.of_row.extend(found);
+        }
         let unknown = found
             .iter_mut()
             .enumerate()
@@ -264,7 +267,8 @@ impl Groups {
     /// row that is left `ABSENT` may yet have a group.
     #[inline(never)]
     fn find_most(&self, batch: &Batch) -> Vec<u32> {
-        let mut groups = self.exact.guesses(&batch.hashes);
+        let guess = |hash: &u64| self.exact.find(*hash, |_| true).unwrap_or(ABSENT);
+        let mut groups: Vec<_> = batch.hashes.iter().map(guess).collect();
         for (key, fingerprints) in batch.fingerprints.iter().enumerate() {
             let own = &self.fingerprints[key][..];
             let are_proof = own.len() == self.len()

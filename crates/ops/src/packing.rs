@@ -31,11 +31,7 @@ enum Unit {
 
 /// `None` unless all its values are whole numbers of one unit.
 fn unit(column: &Column) -> Option<(Unit, &Array)> {
-    let is_likely = matches!(
-        column.ty(),
-        Type::Integer | Type::DECIMAL | Type::Date | Type::Timestamp
-    );
-    let array = Some(column).filter(|_| is_likely)?.array()?;
+    let array = Some(column).filter(|it| Packing::may_take(it))?.array()?;
     Some((unit_of(array)?, array))
 }
 
@@ -103,6 +99,14 @@ impl Field {
 }
 
 impl Packing {
+    /// By its type alone.
+    pub fn may_take(column: &Column) -> bool {
+        matches!(
+            column.ty(),
+            Type::Integer | Type::DECIMAL | Type::Date | Type::Timestamp
+        )
+    }
+
     /// Takes in one more key, unless its values are of another kind, or there is no room for them.
     pub fn add(&mut self, column: &Column, descends: bool, nulls_first: bool) -> Option<()> {
         let (unit, array) = unit(column)?;

@@ -28,58 +28,70 @@ pub fn of_groups(
         Values::Decimal(all) => Some(all[(0..all.len()).find(|row| !array.is_null(*row))?].scale()),
         _ => return None,
     };
-    let start = match total {
-        Total::Sum => 0,
+    // No total comes to this, so it stays only in a group without numbers.
+    let none = match total {
         Total::Least => i64::MAX,
-        Total::Greatest => i64::MIN,
+        Total::Sum | Total::Greatest => i64::MIN,
     };
-    // Each with whether it has had a number.
-    let (mut states, mut units) = (vec![(start, false); len], Vec::new());
+    let mut states = vec![none; len];
     try_in_batches(of_row.len(), &mut |rows| {
-        units.clear();
-        match array.values() {
-            Values::Decimal(all) => units.extend(all[rows.clone()].iter().map(|it| {
-                let units = i64::try_from(it.units()).ok();
-                units
-                    .filter(|_| Some(it.scale()) == scale)
-                    .unwrap_or(i64::MAX)
-            })),
-            Values::Integer(all) => units.extend_from_slice(&all[rows.clone()]),
-            _ => {}
-        }
         let nulls = array.null_flags().get(rows.clone()).unwrap_or_default();
-        let batch = (&units[..], nulls, &of_row[rows]);
+        let batch = (
+            array.values(),
+            scale.unwrap_or(0),
+            nulls,
+            rows.start,
+            &of_row[rows],
+        );
         match total {
-            Total::Sum => take_in(&mut states, batch, |a, b| a + b),
+            Total::Sum => take_in(&mut states, batch, |a, b| if a == none { b } else { a + b }),
             Total::Least => take_in(&mut states, batch, i64::min),
             Total::Greatest => take_in(&mut states, batch, i64::max),
         }
     })
     .ok()?;
-    let value = |(units, has_any): (i64, bool)| match scale {
-        _ if !has_any => Some(Value::Null),
+    let value = |units: i64| match scale {
+        _ if units == none => Some(Value::Null),
         Some(scale) => Decimal::new(units.into(), scale).map(Value::Decimal),
         None => Some(Value::Integer(units)),
     };
     states.into_iter().map(value).collect()
 }
 
+/// The values and their places, and of some rows the NULLs, the first and the groups.
+type Batch<'a> = (&'a Values, u8, &'a [bool], usize, &'a [u32]);
+
 #[inline(always)]
 fn take_in(
-    states: &mut [(i64, bool)],
-    (units, nulls, groups): (&[i64], &[bool], &[u32]),
+    states: &mut [i64],
+    (values, scale, nulls, first, groups): Batch,
     combine: impl Fn(i64, i64) -> i64,
 ) -> Result<(), ()> {
-    for (at, (units, group)) in units.iter().zip(groups).enumerate() {
-        if nulls.get(at) == Some(&true) {
-            continue;
-        } else if !(-MOST_UNITS..MOST_UNITS).contains(units) {
-            return Err(());
+    let mut take = |(at, group): (usize, &u32), units: i64, is_plain: bool| {
+        if nulls.get(at) != Some(&true) {
+            if !is_plain || !(-MOST_UNITS..MOST_UNITS).contains(&units) {
+                return Err(());
+            }
+            let state = &mut states[*group as usize];
+            *state = combine(*state, units);
         }
-        let state = &mut states[*group as usize];
-        *state = (combine(state.0, *units), true);
+        Ok(())
+    };
+    let rows = groups.iter().enumerate();
+    match values {
+        Values::Integer(all) => rows
+            .zip(&all[first..])
+            .try_for_each(|(row, it)| take(row, *it, true)),
+        Values::Decimal(all) => rows.zip(&all[first..]).try_for_each(|(row, it)| {
+            let units = it.units() as i64;
+            take(
+                row,
+                units,
+                (it.scale() == scale) & (i128::from(units) == it.units()),
+            )
+        }),
+        _ => Err(()),
     }
-    Ok(())
 }
 
 /// How many different values each of `len` groups has, not counting NULL.

@@ -4,7 +4,7 @@
 use std::{borrow::Cow, io::Read};
 
 use rowplay_plan::Encoding;
-use rowplay_table::read::ExtraFields;
+use rowplay_table::{read::ExtraFields, simd};
 
 /// How many records are kept. The guards in the query see to the cells of the rest.
 const MOST_KEPT: usize = 20_000;
@@ -189,7 +189,7 @@ impl<'a> Records<'a> {
             let quotes = match layout.cut {
                 Cut::Delimited {
                     quote: Some(it), ..
-                } if raw.contains(it) => raw.matches(it).count(),
+                } => raw.matches(it).count(),
                 _ => 0,
             };
             records.has_odd_rows |=
@@ -225,35 +225,42 @@ fn split<'a>(
 ) -> Option<(usize, Vec<Option<Cow<'a, str>>>)> {
     let (mut rest, mut cells) = (text, Vec::with_capacity(width));
     let first = *delimiter.as_bytes().first()?;
+    let ends_line = |text: &str| matches!(text.as_bytes(), [] | [b'\n' | b'\r', ..]);
+    let after_delimiter = |text: &'a str| match delimiter.len() {
+        1 => text.strip_prefix(char::from(first)),
+        _ => text.strip_prefix(delimiter),
+    };
     loop {
         let (cell, after): (Cow<str>, _) = match quote {
             Some(quote) if rest.starts_with(quote) => {
-                let (mut cell, mut inner) = (String::new(), rest);
+                let (first, mut inner) = rest[quote.len_utf8()..].split_once(quote)?;
+                let mut cell = Cow::from(first);
                 while let Some(open) = inner.strip_prefix(quote) {
-                    let (piece, after) = open.split_once(quote)?;
-                    cell.extend((inner.len() < rest.len()).then_some(quote));
-                    cell += piece;
-                    inner = after;
+                    let piece;
+                    (piece, inner) = open.split_once(quote)?;
+                    cell.to_mut().push(quote);
+                    cell.to_mut().push_str(piece);
                 }
-                (cell.into(), inner)
+                (cell, inner)
             }
             Some(quote) if delimiter != " " && rest.trim_start_matches(' ').starts_with(quote) => {
                 return None;
             }
             _ => {
-                let mut ends = memchr::memchr3_iter(b'\n', b'\r', first, rest.as_bytes());
-                let end = ends.find(|at| {
-                    rest[*at..].starts_with(['\n', '\r']) || rest[*at..].starts_with(delimiter)
-                });
-                let (cell, after) = rest.split_at(end.unwrap_or(rest.len()));
+                let find = |from| simd::find(rest.as_bytes(), from, [b'\n', b'\r', first]);
+                let mut end = find(0);
+                while !ends_line(&rest[end..]) && after_delimiter(&rest[end..]).is_none() {
+                    end = find(end + 1);
+                }
+                let (cell, after) = rest.split_at(end);
                 (cell.into(), after)
             }
         };
         cells.push(filled(cell));
-        if after.is_empty() || after.starts_with(['\n', '\r']) {
+        if ends_line(after) {
             return Some((text.len() - after.len(), cells));
         }
-        rest = after.strip_prefix(delimiter)?;
+        rest = after_delimiter(after)?;
     }
 }
 
