@@ -94,7 +94,7 @@ pub fn spelt_out(number: &Value, format: &str) -> Option<String> {
 }
 
 fn marks(section: &str) -> Option<Vec<Mark>> {
-    let (mut marks, mut rest) = (Vec::new(), section.chars());
+    let (mut marks, mut rest) = (Vec::with_capacity(section.len()), section.chars());
     while let Some(c) = rest.next() {
         match c {
             '0' | '#' => marks.push(Mark::Digit { is_kept: c == '0' }),
@@ -135,7 +135,10 @@ fn digits_for(number: &Value, marks: &[Mark]) -> Result<Digits, String> {
         .map_or(&[][..], |last| &whole[last + 1..]);
     let thousands = after.iter().take_while(|it| **it == Mark::Comma).count() as i32;
     let hundreds = marks.iter().filter(|it| **it == Mark::Percent).count() as i32;
-    let factor = Decimal::parse(&format!("1e{}", 2 * hundreds - 3 * thousands));
+    let factor = match 2 * hundreds - 3 * thousands {
+        0 => Some(1.into()),
+        power => Decimal::parse(&format!("1e{power}")),
+    };
     let scaled = number
         .as_decimal()
         .zip(factor)
@@ -165,7 +168,11 @@ fn fill(marks: &[Mark], digits: &Digits) -> String {
         format!("{:0>least$}", digits.whole),
         format!("{:0<kept$}", digits.places.trim_end_matches('0')),
     );
-    let (mut text, mut before, mut after) = (String::new(), before.as_str(), after.chars());
+    let (mut text, mut before, mut after) = (
+        String::with_capacity(2 * marks.len()),
+        before.as_str(),
+        after.chars(),
+    );
     let mut room = count(whole);
     for mark in marks {
         match mark {

@@ -186,6 +186,9 @@ pub fn is_number(cell: &str) -> bool {
 
 /// As [`is_number`], with or without a currency or percent sign.
 pub fn is_amount(cell: &str) -> bool {
+    if cell.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        return false;
+    }
     let bare = currency_sign(cell).map(|sign| without_sign(cell, sign));
     is_number(bare.as_deref().unwrap_or(cell).trim_end_matches(['%', ' ']))
 }

@@ -189,7 +189,7 @@ impl<'a> Records<'a> {
             let quotes = match layout.cut {
                 Cut::Delimited {
                     quote: Some(it), ..
-                } => raw.matches(it).count(),
+                } => raw.bytes().filter(|byte| char::from(*byte) == it).count(),
                 _ => 0,
             };
             records.has_odd_rows |=
@@ -225,25 +225,35 @@ fn split<'a>(
 ) -> Option<(usize, Vec<Option<Cow<'a, str>>>)> {
     let (mut rest, mut cells) = (text, Vec::with_capacity(width));
     let first = *delimiter.as_bytes().first()?;
+    quote.is_none_or(|it| it.is_ascii()).then_some(())?;
+    let quote = quote.map(|it| it as u8);
     let ends_line = |text: &str| matches!(text.as_bytes(), [] | [b'\n' | b'\r', ..]);
+    // Far quicker than a pattern of `str` that is not known beforehand.
+    let after = |text: &'a str, byte: u8| text.get(1..).filter(|_| text.as_bytes()[0] == byte);
     let after_delimiter = |text: &'a str| match delimiter.len() {
-        1 => text.strip_prefix(char::from(first)),
+        1 => after(text, first),
         _ => text.strip_prefix(delimiter),
     };
+    let up_to = |text: &'a str, quote: u8| {
+        let end = simd::find(text.as_bytes(), 0, [quote]);
+        Some((&text[..end], text.get(end + 1..)?))
+    };
     loop {
-        let (cell, after): (Cow<str>, _) = match quote {
-            Some(quote) if rest.starts_with(quote) => {
-                let (first, mut inner) = rest[quote.len_utf8()..].split_once(quote)?;
-                let mut cell = Cow::from(first);
-                while let Some(open) = inner.strip_prefix(quote) {
+        let (cell, end): (Cow<str>, _) = match quote {
+            Some(quote) if let Some(inner) = after(rest, quote) => {
+                let (piece, mut end) = up_to(inner, quote)?;
+                let mut cell = Cow::from(piece);
+                while let Some(open) = after(end, quote) {
                     let piece;
-                    (piece, inner) = open.split_once(quote)?;
-                    cell.to_mut().push(quote);
+                    (piece, end) = up_to(open, quote)?;
+                    cell.to_mut().push(quote.into());
                     cell.to_mut().push_str(piece);
                 }
-                (cell, inner)
+                (cell, end)
             }
-            Some(quote) if delimiter != " " && rest.trim_start_matches(' ').starts_with(quote) => {
+            Some(quote)
+                if delimiter != " " && after(rest.trim_start_matches(' '), quote).is_some() =>
+            {
                 return None;
             }
             _ => {
@@ -252,15 +262,14 @@ fn split<'a>(
                 while !ends_line(&rest[end..]) && after_delimiter(&rest[end..]).is_none() {
                     end = find(end + 1);
                 }
-                let (cell, after) = rest.split_at(end);
-                (cell.into(), after)
+                (rest[..end].into(), &rest[end..])
             }
         };
         cells.push(filled(cell));
-        if ends_line(after) {
-            return Some((text.len() - after.len(), cells));
+        if ends_line(end) {
+            return Some((text.len() - end.len(), cells));
         }
-        rest = after_delimiter(after)?;
+        rest = after_delimiter(end)?;
     }
 }
 

@@ -1,8 +1,8 @@
 //! Date formats such as `DD-MON-YYYY HH24:MI`, as Informatica and Oracle write them.
 
-use jiff::{Span, civil::Time};
+mod parse;
 
-use crate::{Date, Timestamp, Value, time};
+use crate::{Date, Timestamp, Value};
 
 /// A date format, read once and then used for many values.
 ///
@@ -169,7 +169,17 @@ impl DateFormat {
                 Piece::Literal(ref literal) => text += literal,
                 Piece::Separator(sign) => text.push(sign),
                 Piece::Number(part, width) => {
-                    push_padded(&mut text, part.of(time) % 10_i64.pow(width as u32), width)
+                    let (number, limit) = (part.of(time), 10_i64.pow(width as u32));
+                    // Few need the division, which is slow.
+                    push_padded(
+                        &mut text,
+                        if number < limit {
+                            number
+                        } else {
+                            number % limit
+                        },
+                        width,
+                    )
                 }
                 Piece::Fraction(width) => {
                     let width = width.unwrap_or(6);
@@ -189,62 +199,6 @@ impl DateFormat {
         text
     }
 
-    /// Reads a value, which may have spaces around it but must otherwise match in full.
-    pub fn parse(&self, text: &str) -> Result<Timestamp, String> {
-        self.try_parse(text).ok_or_else(|| {
-            let (value, format) = (Value::text(text).quoted(), &self.source);
-            match self.fields(text) {
-                Some(_) => format!("{value}, read as {format}, is a date that does not exist"),
-                None => format!("{value} does not match the date format {format}"),
-            }
-        })
-    }
-
-    /// As [`DateFormat::parse`], without the cost of saying why not.
-    pub fn try_parse(&self, text: &str) -> Option<Timestamp> {
-        let fields = self.fields(text)?;
-        let time = fields.date()?.to_datetime(fields.time()?);
-        // Where two tokens overlap, as MM and DDD do, they must agree.
-        let agrees = |part: Part| fields.get(part).is_none_or(|read| read == part.of(time));
-        let overlapping = [Part::Year, Part::Month, Part::Day, Part::Hour24];
-        overlapping.into_iter().all(agrees).then_some(time)
-    }
-
-    fn fields(&self, text: &str) -> Option<Fields> {
-        let (mut fields, mut rest) = (Fields::default(), text.trim());
-        for (at, piece) in self.pieces.iter().enumerate() {
-            match *piece {
-                Piece::Literal(ref literal) => rest = strip(rest, literal)?,
-                Piece::Separator(_) => rest = rest.strip_prefix(SEPARATORS)?,
-                Piece::Number(part, width) => {
-                    let may_be_short = !matches!(part, Part::Year | Part::NearYear);
-                    let (number, length) = digits(&mut rest, width)?;
-                    if length < width && !(may_be_short && self.stands_apart(at)) {
-                        return None;
-                    }
-                    let (part, number) = match part {
-                        Part::NearYear if number >= 50 => (Part::Year, 1900 + number),
-                        Part::Year | Part::NearYear if width < 4 => (Part::Year, 2000 + number),
-                        _ => (part, number),
-                    };
-                    fields.set(part, number)?;
-                }
-                Piece::Fraction(width) => {
-                    let (number, length) = digits(&mut rest, width.unwrap_or(9))?;
-                    fields.nanoseconds = number * 10_i64.pow(9 - length as u32);
-                }
-                Piece::Name(part, names, _) => {
-                    let mut numbered = (1..).zip(names);
-                    let number;
-                    (number, rest) =
-                        numbered.find_map(|(n, name)| Some((n, strip(rest, name)?)))?;
-                    fields.set(part, number)?;
-                }
-            }
-        }
-        rest.is_empty().then_some(fields)
-    }
-
     /// Whether it is plain where this piece ends even when it lacks a leading zero.
     pub fn stands_apart(&self, at: usize) -> bool {
         let is_number = |piece: &Piece| matches!(piece, Piece::Number(..) | Piece::Fraction(_));
@@ -257,10 +211,14 @@ impl DateFormat {
 
 /// Adds a number that is not negative, with zeros before it up to a width.
 pub fn push_padded(text: &mut String, number: i64, width: usize) {
-    if number >= 10 || width > 1 {
-        push_padded(text, number / 10, width.saturating_sub(1));
+    let digit = |number: i64| char::from(b'0' + (number % 10) as u8);
+    if number >= 100 || width > 2 {
+        push_padded(text, number / 100, width.saturating_sub(2));
     }
-    text.push(char::from(b'0' + (number % 10) as u8));
+    if number >= 10 || width > 1 {
+        text.push(digit(number / 10));
+    }
+    text.push(digit(number));
 }
 
 /// The token that `text` starts with, and its length.
@@ -304,26 +262,6 @@ fn token(text: &str, style: fn(&str) -> Style) -> Option<(usize, Piece)> {
     })
 }
 
-fn strip<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
-    let (start, rest) = text.split_at_checked(prefix.len())?;
-    start.eq_ignore_ascii_case(prefix).then_some(rest)
-}
-
-/// Takes one to `most` digits, and gives their value and their count.
-fn digits(text: &mut &str, most: usize) -> Option<(i64, usize)> {
-    let length = text
-        .bytes()
-        .take(most)
-        .take_while(u8::is_ascii_digit)
-        .count();
-    let (number, rest) = text.split_at(length);
-    *text = rest;
-    let value = number
-        .bytes()
-        .fold(0, |all, digit| all * 10 + i64::from(digit - b'0'));
-    (length > 0).then_some((value, length))
-}
-
 impl Part {
     fn of(self, time: Timestamp) -> i64 {
         let (hour, minute) = (i64::from(time.hour()), i64::from(time.minute()));
@@ -347,56 +285,10 @@ impl Part {
     }
 }
 
-/// The numbers read from one value.
-#[derive(Default)]
-struct Fields {
-    parts: [Option<i64>; Part::SecondOfDay as usize + 1],
-    nanoseconds: i64,
-}
-
-impl Fields {
-    fn get(&self, part: Part) -> Option<i64> {
-        self.parts[part as usize]
-    }
-
-    /// Refuses a second, different value, as when MM was written for the minutes too.
-    fn set(&mut self, part: Part, number: i64) -> Option<()> {
-        (*self.parts[part as usize].get_or_insert(number) == number).then_some(())
-    }
-
-    fn date(&self) -> Option<Date> {
-        let after = |day: Date, days| day.checked_add(Span::new().try_days(days).ok()?).ok();
-        let year = self.get(Part::Year).unwrap_or(EPOCH.year().into());
-        if let Some(julian) = self.get(Part::Julian) {
-            after(EPOCH, julian - JULIAN_EPOCH).filter(|day| day.year() >= 1)
-        } else if let Some(day) = self.get(Part::DayOfYear) {
-            after(time::date(year, 1, 1)?, day - 1).filter(|day| i64::from(day.year()) == year)
-        } else {
-            let or_first = |part| self.get(part).unwrap_or(1);
-            time::date(year, or_first(Part::Month), or_first(Part::Day))
-        }
-    }
-
-    fn time(&self) -> Option<Time> {
-        let or_zero = |part| self.get(part).unwrap_or(0);
-        let hour = match (self.get(Part::Hour12), self.get(Part::Half)) {
-            (Some(hour @ 1..=12), Some(half)) => hour % 12 + (half - 1) * 12,
-            (Some(hour @ 0..=12), None) => hour,
-            (Some(_), _) => return None,
-            (None, _) => or_zero(Part::Hour24),
-        };
-        let parts = match self.get(Part::SecondOfDay) {
-            Some(seconds) => [seconds / 3600, seconds / 60 % 60, seconds % 60],
-            None => [hour, or_zero(Part::Minute), or_zero(Part::Second)],
-        };
-        let [hour, minute, second] = parts.map(|part| part as i8);
-        Time::new(hour, minute, second, self.nanoseconds as i32).ok()
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::time;
 
     fn parsed(text: &str, format: &str) -> String {
         let time = DateFormat::new(format).and_then(|format| format.parse(text));
