@@ -20,7 +20,7 @@ const ABSENT: u32 = RowIndex::ABSENT;
 
 pub enum Joined {
     Aggregated(Frame),
-    /// The rows of the join, which are yet to be.
+    /// The rows of the join, which are yet to be grouped.
     Paired(Frame),
 }
 
@@ -78,26 +78,13 @@ impl Executor<'_> {
     ) -> Result<Option<Frame>> {
         let (owners, others) = (sides[own], sides[1 - own]);
         let conditions = Conditions::of(&join.conditions, sides[0]);
-        let source = |(_, call): &(_, AggregateCall)| {
-            let (value, collation) = (&call.args[0], collation::of(call.args[0].ty, self.dialect));
-            match call.aggregator {
-                Min | Max | Any if owners.gives(value) => Some(Source::Owners),
-                it if it == Any || it.needs_order() => None,
-                // A range that is cut only by a value has all the rows with that value, or none.
-                _ if call.is_distinct && !conditions.bounds_only(1 - own, (value, collation)) => {
-                    None
-                }
-                _ if others.gives(value) => Some(Source::Matches),
-                Count if !call.is_distinct && owners.gives(value) => Some(Source::Counts),
-                _ => None,
-            }
-        };
+        let source = |(_, call): &(_, _)| self.source_of(call, sides, own, &conditions);
         let sources: Option<Vec<_>> = aggregate.calls.iter().map(source).collect();
-        let (true, Some(sources), Some(alternatives)) = (
-            aggregate.keys.iter().all(|(_, key)| owners.gives(key)),
-            sources,
-            as_ranges(&join.conditions, sides[0], 1 - own),
-        ) else {
+        let has_keys = aggregate.keys.iter().all(|(_, key)| owners.gives(key));
+        let Some(sources) = sources.filter(|_| has_keys) else {
+            return Ok(None);
+        };
+        let Some(alternatives) = as_ranges(&join.conditions, sides[0], 1 - own) else {
             return Ok(None);
         };
         let Some((mut matches, build)) = self.matches(sides, 1 - own, &alternatives)? else {
@@ -157,15 +144,9 @@ impl Executor<'_> {
                 Source::Owners => self.aggregate_call(call, column.ty, &owners, of_owners)?,
                 Source::Matches => {
                     // The row that stands for no match is in a group of its own.
-                    let keys = build
-                        .matcher
-                        .groups()
-                        .of_row
-                        .iter()
-                        .copied()
-                        .chain([ABSENT]);
-                    let keys =
-                        Vec::from_iter(call.is_distinct.then(|| numbers(keys.take(others.len))));
+                    let of_row = build.matcher.groups().of_row.iter().copied();
+                    let keys = || numbers(of_row.chain([ABSENT]).take(others.len));
+                    let keys = Vec::from_iter(call.is_distinct.then(keys));
                     self.aggregate_within(call, column.ty, &others, of_matches, keys)?
                 }
                 Source::Counts => {
@@ -181,6 +162,27 @@ impl Executor<'_> {
             frame.columns.push((column.id, values));
         }
         Ok(Some(frame))
+    }
+
+    /// `None` if it needs the pairs.
+    fn source_of(
+        &self,
+        call: &AggregateCall,
+        sides: [&Frame; 2],
+        own: usize,
+        conditions: &Conditions,
+    ) -> Option<Source> {
+        let value = &call.args[0];
+        let sorted = (value, collation::of(value.ty, self.dialect));
+        match call.aggregator {
+            Min | Max | Any if sides[own].gives(value) => Some(Source::Owners),
+            it if it == Any || it.needs_order() => None,
+            // A range that is cut only by a value has all the rows with that value, or none.
+            _ if call.is_distinct && !conditions.bounds_only(1 - own, sorted) => None,
+            _ if sides[1 - own].gives(value) => Some(Source::Matches),
+            Count if !call.is_distinct && sides[own].gives(value) => Some(Source::Counts),
+            _ => None,
+        }
     }
 
     /// Whether its result may depend on the order of its values: by rounding, or as one of two
