@@ -131,9 +131,13 @@ impl Executor<'_> {
         if frame.len < owners.len && calls().any(is_distinct) {
             return Ok(None);
         }
-        let counts = matches
-            .sets(group_of.len())
-            .fold(0, |_| 1_i64, |a, b| a + b);
+        let counts = if sources.contains(&Source::Counts) {
+            matches
+                .sets(group_of.len())
+                .fold(0, |_| 1_i64, |a, b| a + b)
+        } else {
+            Vec::new()
+        };
         matches
             .owners
             .iter_mut()

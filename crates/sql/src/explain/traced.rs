@@ -100,15 +100,11 @@ impl SourceRow<'_> {
 
     /// Of the other side of a join, the row that it only just misses.
     pub fn near_miss(&self, conditions: &[Expr], other: &Frame) -> Option<NearMiss> {
-        let is_of = |frame: &Frame, it: &Expr| !it.reads(|id| !frame.has(id));
+        let is_own = |it: &Expr| !it.reads(|id| !self.frame.has(id));
         let mut executor = Executor::new(&self.traced.store, &[]).resuming(self.reader);
         let mut parts = Vec::new();
         for condition in conditions {
-            let term = Term::of(
-                condition,
-                |it| is_of(self.frame, it),
-                |it| is_of(other, it) && !it.is_volatile(),
-            )?;
+            let term = Term::of(condition, is_own, |it| other.gives(it))?;
             let sought = self
                 .value(term.sides[0])
                 .filter(|it| term.test.nulls_match || !it.is_null())?;
